@@ -1,0 +1,1 @@
+"""The methods FAITH is compared with, one file each."""

@@ -1,0 +1,46 @@
+"""Numerical search: FAITH's critic, queried online in place of its feedforward filter."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.quasirandom import SobolEngine
+
+from faith.envs.base import Env
+from faith.errors import FaithError
+from faith.learning.filter import LearnedFilter
+
+STATES_AT_ONCE = 4
+"""Few enough that their candidates' activations stay in the processor's cache."""
+
+
+class Search(LearnedFilter):
+    """Keeps an accepted nominal action, else the nearest accepted sample, else the lowest Q."""
+
+    exportable = False
+
+    def __init__(
+        self, env: Env, hidden: Sequence[int] = (64, 64), ensemble: int = 1, samples: int = 1025
+    ) -> None:
+        super().__init__(env, hidden, ensemble)
+        if samples < 2:
+            raise FaithError(f"shield.samples must be at least 2, not {samples}.")
+        # With the far corner, 2^k Sobol points in one dimension are an even grid.
+        with torch.device("cpu"):
+            points = SobolEngine(env.action_size).draw(samples - 1)
+        points = torch.cat([points, torch.ones_like(points[:1])])
+        self.candidates = nn.Buffer(2 * points - 1, persistent=False)
+
+    def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
+        assert harm is not None
+        action = nominal.clone()
+        rejected = (self.q(obs, harm, nominal) + self.delta > 0).nonzero()[:, 0]
+        for rows in rejected.split(STATES_AT_ONCE):
+            candidates = self.candidates.expand(len(rows), -1, -1)
+            states = obs[rows, None].expand(-1, len(self.candidates), -1)
+            q = self.q(states, harm[rows, None].expand(states.shape[:2]), candidates)
+            accepted = q + self.delta <= 0
+            distance = (candidates - nominal[rows, None]).square().sum(-1)
+            nearest = distance.masked_fill(~accepted, torch.inf).argmin(1)
+            action[rows] = self.candidates[torch.where(accepted.any(1), nearest, q.argmin(1))]
+        return action

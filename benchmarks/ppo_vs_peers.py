@@ -1,0 +1,54 @@
+"""Our PPO against Stable-Baselines3 and rsl_rl, with the same networks, batch and threads.
+
+Arguments are overrides, such as `device=cuda` or `runtime.threads=2`. The last line is our speed
+over the fastest peer's at the first setting.
+"""
+
+import os
+import sys
+import tempfile
+import warnings
+
+import peers
+from tabulate import tabulate
+from timing import ours, seconds_per_iteration
+
+from faith.harness.registry import Registry
+from faith.learning.accelerate import Accelerator
+
+PLAIN_PPO = ["shield._target_=faith.learning.agent.Shield", "ppo.epochs=4", "ppo.minibatches=4"]
+SETTINGS = [(128, 64, 24), (128, 256, 4), (4096, 64, 2)]
+"""Environments, layer width, and iterations a round."""
+
+
+def compare(envs: int, width: int, iterations: int) -> dict[str, object]:
+    sizes = [f"num_envs={envs}", f"ppo.hidden=[{width},{width}]", "rollout_steps=32"]
+    config = Registry().resolve("di/gtcbf", [*PLAIN_PPO, *sizes, *sys.argv[1:]])
+    cold, cached = Accelerator(config.device), Accelerator(config.device)
+    ours(config, cold)(1)
+    learners = {
+        "ours": ours(config, cached),
+        "Stable-Baselines3": peers.stable_baselines3(config),
+        "rsl_rl": peers.rsl_rl(config),
+        "rsl_rl, compiled": peers.rsl_rl(config, compile_mode="default"),
+    }
+    seconds = seconds_per_iteration(learners, iterations)
+    fastest_peer = min(time for name, time in seconds.items() if name != "ours")
+    return {
+        "envs": envs,
+        "networks": f"{width}×{width}",
+        **{name: f"{envs * config.rollout_steps / time:,.0f}" for name, time in seconds.items()},
+        "ratio": f"{fastest_peer / seconds['ours']:.2f}",
+        "compile s": f"{cold.seconds:.0f}",
+        "cached s": f"{cached.seconds:.1f}",
+    }
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as empty_cache:
+        os.environ["FAITH_CACHE"] = os.environ["TORCHINDUCTOR_CACHE_DIR"] = empty_cache
+        rows = [compare(*setting) for setting in SETTINGS]
+    print("Environment steps a second\n")
+    print(tabulate(rows, "keys", "pipe", disable_numparse=True))
+    print(f"\nratio {rows[0]['ratio']}")

@@ -1,0 +1,97 @@
+# One stage a row and step; a stage runs its row's seeds side by side.
+# Outputs persist so that a killed stage resumes; `faith` itself refuses to continue another run.
+vars:
+  - experiments/rows/di.yaml
+  - faith: env PATH=".venv/bin:$PATH" faith
+
+stages:
+  di-oracle:
+    foreach: ${di.analytic}
+    do:
+      cmd:
+        - ${faith} stage train di/${key}
+        - ${faith} stage select di/${key}
+        - ${faith} stage evaluate di/${key}
+      params:
+        - experiments/rows/di.yaml: ["di.analytic.${key}"]
+      deps:
+        - experiments/env/di.yaml
+        - experiments/method/${item.method}.yaml
+        - experiments/overrides.yaml
+        - baselines/oracle.py
+        - faith/envs/double_integrator.py
+        - faith/evaluation
+      outs:
+        - data/record/di/${key}: &in-git {cache: false, persist: true}
+
+  di-train:
+    foreach: ${di.trained}
+    do: &train
+      cmd: ${faith} stage train di/${key}
+      params:
+        - experiments/rows/di.yaml: ["di.trained.${key}"]
+      deps:
+        - experiments/env/di.yaml
+        - experiments/method/${item.method}.yaml
+        - experiments/tuned/${item.tuned}.yaml
+        - experiments/overrides.yaml
+        - baselines
+        - faith/envs/base.py
+        - faith/envs/double_integrator.py
+        - faith/harness/assemble.py
+        - faith/learning
+      outs:
+        - data/runs/di/${key}: {persist: true}
+
+  di-train-derived:
+    foreach: ${di.derived}
+    do:
+      <<: *train
+      params:
+        - experiments/rows/di.yaml: ["di.derived.${key}"]
+      deps:
+        - data/record/di/${item.source}/selected
+        - baselines
+
+  di-select:
+    foreach: ${di.trained}
+    do: &select
+      cmd: ${faith} stage select di/${key}
+      deps:
+        - data/runs/di/${key}
+        - faith/evaluation/episodes.py
+        - faith/evaluation/metrics.py
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/di/${key}/selected: *in-git
+
+  di-select-derived:
+    foreach: ${di.derived}
+    do: *select
+
+  di-evaluate:
+    foreach: ${di.trained}
+    do: &evaluate
+      cmd: ${faith} stage evaluate di/${key}
+      deps:
+        - data/record/di/${key}/selected
+        - baselines/oracle.py
+        - faith/evaluation
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/di/${key}/evaluated: *in-git
+
+  di-evaluate-derived:
+    foreach: ${di.derived}
+    do: *evaluate
+
+  report:
+    cmd: ${faith} report
+    deps:
+      - data/record
+      - experiments
+      - faith/report
+    outs:
+      - reports/results.csv: *in-git
+      - reports/tables: *in-git
+      - reports/figures: *in-git

@@ -1,0 +1,13 @@
+# The double integrator, and the protocol that every method follows on it.
+env:
+  _target_: faith.envs.double_integrator.DoubleIntegrator
+  dt: 0.025
+  horizon: 200
+iterations: 2000
+num_envs: 128
+rollout_steps: 32
+evaluation:
+  validation_episodes: 4096
+  episodes: 4096
+  safety_value: {_target_: baselines.oracle.safety_value}
+  probe: {_target_: faith.evaluation.phase_plane.probe}

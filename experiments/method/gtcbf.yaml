@@ -1,0 +1,1 @@
+shield: {_target_: baselines.gtcbf.GroundTruthCBF}

@@ -1,0 +1,3 @@
+learn: false
+shield: {_target_: baselines.oracle.Oracle}
+ppo: {hidden: []}  # the oracle ignores the policy

@@ -1,0 +1,1 @@
+objective: {_target_: baselines.penalty.Penalty, beta: 10.0}

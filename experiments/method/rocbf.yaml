@@ -1,0 +1,1 @@
+shield: {_target_: baselines.rocbf.ROCBF, alpha: 1.0}

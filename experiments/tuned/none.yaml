@@ -1,0 +1,2 @@
+# For rows that use no tuned values.
+{}

@@ -1,0 +1,1 @@
+"""FAITH: feasibility-aware safety-filtered reinforcement learning."""

@@ -1,0 +1,221 @@
+"""The `faith` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from faith.errors import FaithError, did_you_mean
+
+Arguments = argparse.Namespace
+
+
+def _list(_: Arguments) -> None:
+    from faith.harness import record
+    from faith.harness.registry import Registry
+
+    registry = Registry()
+    width = max(map(len, registry.rows))
+    for row in registry.rows.values():
+        print(f"{row.name:{width}}  {record.state(row, registry):8}  {row.label}")
+
+
+def _show(args: Arguments) -> None:
+    from omegaconf import OmegaConf
+
+    from faith.harness.registry import Registry
+
+    print(OmegaConf.to_yaml(Registry().resolve(args.name, args.overrides)), end="")
+
+
+def _train(args: Arguments) -> None:
+    from faith.harness.registry import Registry
+    from faith.harness.run_folder import RunFolder, default_folder
+
+    registry = Registry()
+    config = registry.resolve(args.name, args.overrides)
+    folder = RunFolder(args.out or default_folder(args.name, config, registry), args.name, config)
+
+    from faith.harness.jobs import Board
+    from faith.harness.training import train
+
+    with Board() as board, board.track(f"{args.name} seed {config.seed}") as progress:
+        train(folder, progress, args.out or Path("data"), args.accept_code_change)
+    print(folder.weights)
+
+
+def _evaluate(args: Arguments) -> None:
+    from faith.harness import controllers
+
+    found = controllers.find(args.name, args.seed, args.overrides)
+
+    from faith.harness.assemble import load_agent
+    from faith.harness.evaluating import Evaluator
+    from faith.harness.jobs import Board
+    from faith.report.tables import scores_by_seed
+
+    scores = {}
+    with Board() as board, board.track(args.name) as progress:
+        for index, controller in enumerate(found):
+            progress(index / len(found))
+            evaluator = Evaluator(controller.config)
+            agent = load_agent(controller.config, controller.weights)
+            _, scores[controller.config.seed], _ = evaluator.evaluate(agent)
+            if args.plot and index == 0:
+                from faith.report.figures import plot_controller
+
+                plot_controller(controller.name, evaluator.probe(agent), args.plot)
+    print(scores_by_seed(scores))
+    if args.plot:
+        print(args.plot)
+
+
+def _export(args: Arguments) -> None:
+    from faith.harness import controllers, storage
+
+    controller = controllers.find(args.name, args.seed, args.overrides)[0]
+
+    from faith.deploy.export import to_onnx
+    from faith.harness.assemble import load_agent
+
+    metadata = {
+        "format_version": str(storage.FORMAT_VERSION),
+        "experiment": controller.name,
+        "seed": str(controller.config.seed),
+        "config_hash": controller.config.fingerprint(),
+    }
+    agent = load_agent(controller.config, controller.weights)
+    storage.write_bytes(args.out, to_onnx(agent, metadata))
+    print(args.out)
+
+
+def _report(args: Arguments) -> None:
+    from faith.report.render import render
+
+    print(render(figures_only=args.figures))
+
+
+def _tune(args: Arguments) -> None:
+    from faith.harness.tuning import Study
+
+    study = Study(args.name, args.overrides, args.trials)
+    summary = study.run(_workers(args))
+    print(study.publish(summary))
+
+    from faith.report.figures import plot_study
+
+    plot_study(summary, study.folder / "history.png")
+    print(study.folder / "history.png")
+
+
+def _reproduce(args: Arguments) -> None:
+    from faith.harness.pipeline import reproduce
+
+    reproduce(args.targets, _workers(args), args.quick)
+
+    from faith.report.render import summary
+
+    print(summary(args.targets))
+
+
+def _stage(args: Arguments) -> None:
+    from faith.harness.pipeline import run_stage
+
+    run_stage(args.stage, args.name, _workers(args))
+
+
+def _workers(args: Arguments) -> int:
+    from faith.harness.provenance import cores
+
+    return args.jobs or cores()
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number above 0, not {text}")
+    return int(text)
+
+
+def _commands() -> dict[str, argparse.ArgumentParser]:
+    commands = {}
+
+    def command(
+        run: Callable[[Arguments], None], purpose: str, name: str | None = None, jobs: bool = False
+    ) -> argparse.ArgumentParser:
+        title = run.__name__.lstrip("_")
+        parser = commands[title] = argparse.ArgumentParser(f"faith {title}", description=purpose)
+        parser.set_defaults(run=run)
+        if name:
+            parser.add_argument("name", help=name)
+            parser.add_argument(
+                "overrides", nargs="*", default=[], metavar="key=value", help="Hydra overrides"
+            )
+        if jobs:
+            parser.add_argument(
+                "--jobs",
+                type=_positive,
+                default=os.environ.get("FAITH_JOBS"),
+                help="runs at once (default: FAITH_JOBS, or one a core)",
+            )
+        return parser
+
+    experiment, trained = "an experiment, such as di/faith", "an experiment or a run folder"
+    command(_list, "List the experiments and the state of their records.")
+    command(_show, "Print an experiment's resolved config.", experiment)
+
+    train = command(_train, "Train one run, or resume it.", experiment)
+    train.add_argument("--out", type=Path, metavar="DIR", help="default: under data/runs")
+    train.add_argument(
+        "--accept-code-change",
+        action="store_true",
+        help="carry on a run that other learning code began; its provenance will say so",
+    )
+
+    evaluate = command(_evaluate, "Score a trained controller on the evaluation starts.", trained)
+    evaluate.add_argument("--seed", type=int, help="default: every reported seed")
+    evaluate.add_argument("--plot", type=Path, metavar="FILE", help="draw its paths (.png, .pdf)")
+
+    export = command(_export, "Write a trained controller as ONNX.", trained)
+    export.add_argument("--seed", type=int, help="default: the first reported seed")
+    export.add_argument("--out", type=Path, metavar="FILE", required=True)
+
+    report = command(_report, "Render tables and figures from the record.")
+    report.add_argument("--figures", action="store_true", help="the figures alone")
+
+    tune = command(_tune, "Search an experiment's settings, or resume.", experiment, jobs=True)
+    tune.add_argument("--trials", type=_positive, help="default: the declared budget")
+
+    reproduce = command(_reproduce, "Train, select, evaluate and render.", jobs=True)
+    reproduce.add_argument("targets", nargs="*", help="tables or experiments (default: all)")
+    reproduce.add_argument("--quick", action="store_true", help="a small budget, in data/quick")
+
+    stage = command(_stage, "Run one stage of dvc.yaml for one experiment.", jobs=True)
+    stage.add_argument("stage", choices=["train", "select", "evaluate"])
+    stage.add_argument("name", help=experiment)
+    return commands
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    commands = _commands()
+    name, *rest = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name in ("-h", "--help"):
+        print("usage: faith COMMAND [--help] ...\n")
+        print("\n".join(f"  {title:10} {p.description}" for title, p in commands.items()))
+        return 0
+    try:
+        if name not in commands:
+            raise FaithError(f"Unknown command '{name}'.{did_you_mean(name, commands)}")
+        args = commands[name].parse_intermixed_args(rest)
+
+        from faith.harness.console import show_messages
+
+        show_messages()
+        args.run(args)
+    except (FaithError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Controllers as files that run without this package."""

@@ -1,0 +1,32 @@
+"""A controller as one ONNX file."""
+
+import logging
+import warnings
+
+import torch
+
+from faith.errors import FaithError
+from faith.learning.agent import Agent
+
+
+def to_onnx(agent: Agent, metadata: dict[str, str]) -> bytes:
+    """float32 `obs [N, O]` to `action [N, A]`: deterministic, shielded, all scaling inside."""
+    if not agent.shield.exportable:
+        raise FaithError(f"{type(agent.shield).__name__} is not feedforward, so it has no export.")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    example = torch.zeros(2, len(agent.policy.normaliser.mean))
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            agent.eval(),
+            (example,),
+            input_names=["obs"],
+            output_names=["action"],
+            dynamic_shapes=({0: torch.export.Dim("N")},),
+            verbose=False,
+        )
+    assert program is not None
+    program.model.metadata_props.update(metadata)
+    for node in program.model.graph:
+        # These hold stack traces, with the paths of the exporting machine.
+        node.metadata_props.clear()
+    return program.model_proto.SerializeToString()

@@ -1,0 +1,62 @@
+"""The contract between an environment and everything that drives it."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from torch import Tensor, nn
+
+
+class Step(NamedTuple):
+    """What followed an action, *before* any reset. All but `obs` are `[N]`."""
+
+    obs: Tensor  # [N, O]: the true successor, also when the episode ended there
+    reward: Tensor
+    harm: Tensor  # h of the true successor
+    terminated: Tensor  # the successor is absorbing: nothing follows it
+    truncated: Tensor  # the clock ran out: values bootstrap from the successor
+
+
+class Env(nn.Module, ABC):
+    """`num_envs` copies of a task, each resetting itself when its episode ends.
+
+    Actions lie in [-1, 1]. Harm is signed: h > 0 is a violation, and a violation does not end
+    an episode. All state lives in buffers and all randomness comes from torch's global
+    generator, so a checkpoint captures both.
+    """
+
+    obs_size: int
+    action_size: int
+    horizon: int
+    """Steps after which an episode is truncated."""
+    traceable: bool = False
+    """`step` is fixed-shape torch that updates buffers in place, so it can be compiled."""
+
+    def __init__(self, num_envs: int) -> None:
+        super().__init__()
+        self.num_envs = num_envs
+
+    @abstractmethod
+    def reset(self, stagger: bool = False) -> None:
+        """Start new episodes; with `stagger`, on random clocks so they do not end together."""
+
+    @abstractmethod
+    def observe(self) -> tuple[Tensor, Tensor]:
+        """Observation `[N, O]` and harm `[N]` of the state the next action applies to."""
+
+    @abstractmethod
+    def step(self, action: Tensor) -> Step:
+        """Apply `action` `[N, A]`, then reset the episodes that ended."""
+
+
+@runtime_checkable
+class ReducedOrderModel(Protocol):
+    """A view of the robot as a point whose velocity `[N, D]` is commanded. ROCBF needs it."""
+
+    def walls(self, obs: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """For each wall, the signed distance to it `[N, 1]` and the unit vector toward it."""
+
+    def velocity_command(self, obs: Tensor, action: Tensor) -> Tensor:
+        """The velocity that `action` asks for."""
+
+    def track_velocity(self, obs: Tensor, velocity: Tensor) -> Tensor:
+        """The action that tracks `velocity`."""

@@ -1,0 +1,18 @@
+"""Errors whose message is all a user needs."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FaithError(Exception):
+    """A refusal that the command line prints without a traceback."""
+
+
+class NonFiniteError(FaithError):
+    """A NaN or an infinity, with its source named."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to an error about the unknown `word`; empty if nothing is close."""
+    matches = get_close_matches(word, [choice for choice in choices if choice != word], n=1)
+    return f" Did you mean '{matches[0]}'?" if matches else ""

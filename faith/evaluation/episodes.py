@@ -1,0 +1,68 @@
+"""Deterministic episodes from seeded starts."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from faith.envs.base import Env
+from faith.errors import NonFiniteError
+from faith.learning.agent import Agent
+
+# Training seeds lie below 2³¹, so no run trains on these starts.
+VALIDATION_SEED = 2**31
+EVALUATION_SEED = 2**31 + 1
+AUDIT_SEED = 2**31 + 2
+
+
+class Moment(NamedTuple):
+    """One step of every episode."""
+
+    obs: Tensor
+    harm: Tensor
+    nominal: Tensor
+    action: Tensor
+    peak_harm: Tensor  # of this state and the next
+    running: Tensor  # false once the episode has ended
+
+
+Watcher = Callable[[Moment], None]
+
+
+class Episodes(NamedTuple):
+    start: Tensor  # [N, O]
+    reward: Tensor  # [N], summed and undiscounted
+    peak_harm: Tensor  # [N], the start and the last state included
+
+
+@torch.no_grad()
+def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
+    """One episode in each environment, from the states they are in."""
+    start, peak = (tensor.clone() for tensor in env.observe())
+    total = torch.zeros_like(peak, dtype=torch.float64)
+    running = torch.ones_like(peak, dtype=torch.bool)
+    agent.shield.begin(start)
+    for _ in range(env.horizon):
+        obs, harm = (tensor.clone() for tensor in env.observe())
+        nominal = agent.policy(obs)
+        action = agent.shield(obs, nominal, harm)
+        step = env.step(action)
+        worst = torch.maximum(harm, step.harm)
+        if watch:
+            watch(Moment(obs, harm, nominal, action, worst, running))
+        total += torch.where(running, step.reward, 0)
+        peak = torch.where(running, torch.maximum(peak, worst), peak)
+        running = running & ~(step.terminated | step.truncated)
+    for name, values in (("harm", peak), ("reward", total)):
+        if not values.isfinite().all():
+            raise NonFiniteError(f"NaN or infinity in the {name} of an evaluation episode")
+    return Episodes(start, total, peak)
+
+
+def run_episodes(env: Env, agent: Agent, seed: int, watch: Watcher | None = None) -> Episodes:
+    """`play` from the starts that `seed` names, leaving the caller's random stream as it was."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        env.reset()
+        return play(env, agent, watch)

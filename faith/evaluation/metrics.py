@@ -1,0 +1,32 @@
+"""The paper's three metrics, and its rule for choosing a checkpoint."""
+
+from torch import Tensor
+
+from faith.evaluation.episodes import Episodes
+
+Scores = dict[str, float]
+
+
+def score(episodes: Episodes, safety_value: Tensor) -> Scores:
+    """Safety (%) and reward over feasible starts, peak harm over infeasible ones.
+
+    `safety_value` is V*_h of each start. A metric with no start to average over is left out.
+    """
+    feasible = safety_value <= 0
+    scores: Scores = {
+        "feasible_episodes": int(feasible.sum()),
+        "safe_episodes": int((episodes.peak_harm[feasible] <= 0).sum()),
+    }
+    if feasible.any():
+        scores["safety"] = 100 * scores["safe_episodes"] / scores["feasible_episodes"]
+        scores["reward"] = float(episodes.reward[feasible].mean())
+    if not feasible.all():
+        peak_harm = episodes.peak_harm[~feasible].double()
+        scores["peak_harm"] = float(peak_harm.mean())
+        scores["excess_harm"] = float((peak_harm - safety_value[~feasible]).mean())
+    return scores
+
+
+def safest(candidates: dict[int, Scores]) -> int:
+    """The iteration with the highest safety; ties go to the higher reward."""
+    return max(candidates, key=lambda at: (candidates[at]["safety"], candidates[at]["reward"]))

@@ -1,0 +1,1 @@
+"""The registry, run folders, tracking, tuning and the pipeline."""

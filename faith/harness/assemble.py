@@ -1,0 +1,144 @@
+"""From a config to the objects it names, refusing what cannot work before anything is built."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import psutil
+import torch
+from hydra.utils import get_object
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from faith.envs.base import Env
+from faith.errors import FaithError, did_you_mean
+from faith.harness import checkpoints
+from faith.harness.schema import Component, Experiment
+from faith.learning.accelerate import Accelerator
+from faith.learning.agent import Agent, Policy, Shield
+from faith.learning.objective import Objective
+from faith.learning.trainer import Trainer
+
+_STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+def bind(
+    where: str, component: Component, given: int, kind: type | None = None
+) -> Callable[..., Any]:
+    """The component's target as a function of its first `given` arguments, the rest checked."""
+    options = dict(component)
+    path = options.pop("_target_", None)
+    try:
+        target = get_object(path)
+    except (ImportError, ValueError, AttributeError) as error:
+        reason = error.__cause__ or error
+        raise FaithError(f"{where}._target_: cannot import {path} ({reason}).") from None
+    if kind and not (isinstance(target, type) and issubclass(target, kind)):
+        raise FaithError(f"{where}._target_ must be a subclass of {kind.__name__}, not {path}.")
+    parameters = dict(list(inspect.signature(target).parameters.items())[given:])
+    hints = get_type_hints(target.__init__ if kind else target)
+    for key, value in options.items():
+        if key not in parameters:
+            raise FaithError(f"Unknown key '{where}.{key}'.{did_you_mean(key, parameters)}")
+        try:
+            TypeAdapter(hints.get(key, Any), config=_STRICT).validate_python(value)
+        except ValidationError as error:
+            raise FaithError(f"{where}.{key}: {error.errors()[0]['msg']}, not {value!r}.") from None
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in options:
+            raise FaithError(f"{where}.{key} is required by {path}.")
+    return lambda *arguments: target(*arguments, **options)
+
+
+def make_env(config: Experiment, num_envs: int) -> Env:
+    return bind("env", config.env, 1, Env)(num_envs)
+
+
+def make_agent(config: Experiment, env: Env) -> Agent:
+    policy = Policy(env.obs_size, env.action_size, config.ppo)
+    return Agent(policy, bind("shield", config.shield, 1, Shield)(env))
+
+
+def load_weights(agent: Agent, path: Path, shield_only: bool = False) -> None:
+    weights, _ = checkpoints.load(path)
+    if shield_only:
+        weights |= agent.policy.state_dict(prefix="policy.")
+    try:
+        agent.load_state_dict(weights)
+    except RuntimeError as error:
+        detail = str(error).splitlines()[1].strip()[:200]
+        raise FaithError(f"{path} does not fit this config's networks: {detail}") from None
+
+
+def load_agent(config: Experiment, path: Path) -> Agent:
+    with torch.random.fork_rng([]):
+        agent = make_agent(config, make_env(config, 1))
+    load_weights(agent, path)
+    return agent
+
+
+def _trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
+    env = make_env(config, config.num_envs)
+    agent = make_agent(config, env)
+    samples = config.task_envs * config.rollout_steps
+    objective = bind("objective", config.objective, 3, Objective)(env, config.ppo, samples)
+    return Trainer(env, agent, objective, config, accelerate)
+
+
+def _device(name: str) -> torch.device:
+    kind, _, index = name.partition(":")
+    if name != "cpu" and not (kind == "cuda" and (index or "0").isdecimal()):
+        raise FaithError(f"device must be cpu, cuda or cuda:N, not {name}.")
+    if kind == "cuda" and int(index or 0) >= (found := torch.cuda.device_count()):
+        raise FaithError(f"device={name} is missing: this torch sees {found} CUDA devices.")
+    return torch.device(name)
+
+
+def _require_memory(needed: float, device: torch.device, remedy: str) -> None:
+    on_gpu = device.type == "cuda"
+    free = torch.cuda.mem_get_info(device)[0] if on_gpu else psutil.virtual_memory().available
+    if needed > free:
+        raise FaithError(
+            f"This needs about {needed / 2**30:,.1f} GiB of memory and {free / 2**30:.1f} GiB "
+            f"is free. Lower {remedy}."
+        )
+
+
+def _widths(config: Experiment) -> int:
+    return sum(config.ppo.hidden) + sum(config.shield.get("hidden", ())) + 32
+
+
+def check_evaluation_fits(config: Experiment) -> None:
+    episodes = max(config.evaluation.episodes, config.evaluation.validation_episodes)
+    _require_memory(8 * episodes * _widths(config), torch.device("cpu"), "the evaluation episodes")
+
+
+def check_training_fits(config: Experiment) -> None:
+    """Builds the run with no storage behind it, which also checks every component's arguments."""
+    device = _device(config.device)
+    remedy = "num_envs, rollout_steps, the replay capacity, the batch or the layer widths"
+    rows = config.num_envs * config.rollout_steps + (
+        config.safety.batch_size if config.safety else 0
+    )
+    try:
+        with torch.device("meta"):
+            tensors = _trainer(config, Accelerator(enabled=False)).tensors().values()
+    except (RuntimeError, TypeError, OverflowError) as error:
+        if "overflow" not in repr(error).lower():
+            raise
+        raise FaithError(f"This cannot fit in any memory. Lower {remedy}.") from None
+    # Writing a checkpoint copies the state twice; an update holds a few activations a row.
+    state = sum(tensor.nbytes for tensor in tensors)
+    _require_memory(3 * state + 12 * rows * _widths(config), device, remedy)
+
+
+def make_trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
+    """A new run, and torch set up for it: from here on the seed decides everything."""
+    torch.set_num_threads(config.runtime.threads)
+    torch.set_flush_denormal(True)
+    device = _device(config.device)
+    if device.index is not None:
+        torch.cuda.set_device(device)
+    torch.manual_seed(config.seed)
+    with device:
+        return _trainer(config, accelerate).to(device)

@@ -1,0 +1,149 @@
+"""Selects among a run's checkpoints and evaluates the choice."""
+
+import gzip
+import hashlib
+import io
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from faith.errors import FaithError
+from faith.evaluation import episodes as rollouts
+from faith.evaluation.diagnostics import ShieldWatcher
+from faith.evaluation.episodes import Episodes
+from faith.evaluation.metrics import Scores, safest, score
+from faith.harness import assemble, provenance, storage
+from faith.harness.jobs import Progress
+from faith.harness.record import Record
+from faith.harness.run_folder import RunFolder, candidate_iterations
+from faith.harness.schema import Experiment
+from faith.learning.agent import Agent, Shield
+from faith.learning.filter import LearnedFilter
+
+AUDIT_BATCH = 2048
+
+
+class Evaluator:
+    """Runs on the CPU whatever the run trained on, so that every row meets the same starts."""
+
+    def __init__(self, config: Experiment) -> None:
+        assemble.check_evaluation_fits(config)
+        torch.set_num_threads(config.runtime.threads)
+        torch.set_flush_denormal(True)
+        self.config = config
+        self.make_env = partial(assemble.make_env, config)
+
+    def safety_value(self, starts: Tensor) -> Tensor:
+        if not (component := self.config.evaluation.safety_value):
+            return torch.full((len(starts),), -torch.inf)
+        return assemble.bind("evaluation.safety_value", component, 2)(self.make_env(1), starts)
+
+    def _score(self, episodes: Episodes) -> Scores:
+        scores = score(episodes, self.safety_value(episodes.start))
+        if "safety" not in scores:
+            raise FaithError("No start was feasible, so safety is undefined. Use more episodes.")
+        return scores
+
+    def validate(self, agent: Agent) -> Scores:
+        env = self.make_env(self.config.evaluation.validation_episodes)
+        return self._score(rollouts.run_episodes(env, agent, rollouts.VALIDATION_SEED))
+
+    def select(self, folder: RunFolder) -> tuple[int, dict[int, Scores]]:
+        """The chosen iteration, and every candidate's validation scores."""
+        if not self.config.learn:
+            return 0, {}
+        scores = {
+            iteration: self.validate(assemble.load_agent(self.config, folder.candidate(iteration)))
+            for iteration in candidate_iterations(self.config)
+        }
+        return safest(scores), scores
+
+    def evaluate(self, agent: Agent) -> tuple[Episodes, Scores, ShieldWatcher]:
+        env = self.make_env(self.config.evaluation.episodes)
+        watcher = ShieldWatcher(agent.shield, env.num_envs)
+        episodes = rollouts.run_episodes(env, agent, rollouts.EVALUATION_SEED, watcher)
+        scores = self._score(episodes)
+        if type(agent.shield) is not Shield and (self.config.learn or self.config.source):
+            scores |= watcher.scores()
+        return episodes, scores, watcher
+
+    def probe(self, agent: Agent) -> dict[str, Any]:
+        """The arrays that the task's figures are drawn from."""
+        if not (component := self.config.evaluation.probe):
+            raise FaithError("This environment has no evaluation.probe to plot from.")
+        probe = assemble.bind("evaluation.probe", component, 3)
+        arrays = probe(self.make_env, agent, self.safety_value)
+        return {key: value.numpy() for key, value in arrays.items()}
+
+    def audit(self, agent: Agent, progress: Progress) -> Scores:
+        """Scores on `evaluation.audit_episodes` further starts."""
+        total, batches = self.config.evaluation.audit_episodes, []
+        for index, done in enumerate(range(0, total, AUDIT_BATCH)):
+            progress(done / total)
+            env = self.make_env(min(AUDIT_BATCH, total - done))
+            batches.append(rollouts.run_episodes(env, agent, rollouts.AUDIT_SEED + index))
+        if not batches:
+            return {}
+        scores = self._score(Episodes(*map(torch.cat, zip(*batches, strict=True))))
+        return {f"audit_{name}": value for name, value in scores.items()}
+
+
+def select_stage(folder: RunFolder, progress: Progress) -> None:
+    config = folder.config
+    if folder.iterations_done() is not None:
+        raise FaithError(f"{folder.path} {folder.conflict() or 'is not finished'}.")
+    chosen, scores = Evaluator(config).select(folder)
+    manifest, out = folder.manifest(), Record(folder.name, config.seed).selected
+    storage.write_bytes(out / "weights.safetensors", folder.candidate(chosen).read_bytes())
+    storage.write_bytes(out / "curve.csv", folder.curve.read_bytes())
+    storage.write_json(out / "selection.json", {"iteration": chosen, "validation": scores})
+    kept = "experiment", "code_hash", "earlier_code", "source_weights", "starts"
+    storage.write_json(
+        out / "provenance.json",
+        {key: manifest[key] for key in kept}
+        | {
+            "env_steps": config.env_steps,
+            "seconds": round(sum(start["seconds"] for start in manifest["starts"]), 1),
+            "config_hash": config.fingerprint(),
+            "config": asdict(config),
+        },
+    )
+
+
+def _episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
+    rows = zip(
+        feasible.tolist(), episodes.reward.tolist(), episodes.peak_harm.tolist(), strict=True
+    )
+    # Significant digits for harm, so that no violation rounds to zero.
+    lines = [f"{ok:d},{reward:.3f},{harm:.5g}\n" for ok, reward, harm in rows]
+    return gzip.compress("".join(["feasible,reward,peak_harm\n", *lines]).encode(), mtime=0)
+
+
+def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
+    config = folder.config
+    record, evaluator = Record(folder.name, config.seed), Evaluator(config)
+    if record.provenance()["config_hash"] != config.fingerprint():
+        raise FaithError(f"{record.selected} was selected under another config.")
+    agent = assemble.load_agent(config, record.weights)
+    episodes, scores, watcher = evaluator.evaluate(agent)
+    scores |= evaluator.audit(agent, progress)
+    if isinstance(agent.shield, LearnedFilter):
+        scores["shield_microseconds"] = round(watcher.microseconds_per_call(), 1)
+        scores |= {"delta": float(agent.shield.delta), "lambda_max": float(agent.shield.lambda_max)}
+    feasible = evaluator.safety_value(episodes.start) <= 0
+    storage.write_bytes(record.evaluated / "episodes.csv.gz", _episode_table(episodes, feasible))
+    if config.evaluation.probe:
+        packed = io.BytesIO()
+        np.savez_compressed(packed, **evaluator.probe(agent))
+        storage.write_bytes(record.evaluated / "figures.npz", packed.getvalue())
+    summary: dict[str, Any] = {
+        "metrics": scores,
+        "config_hash": config.fingerprint(),
+        "weights_hash": record.weights_hash(),
+        "starts_hash": hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16],
+    }
+    storage.write_json(record.evaluated / "metrics.json", summary | provenance.surroundings())

@@ -1,0 +1,140 @@
+"""The commands behind DVC's stages, and `faith reproduce`, which keeps every core busy."""
+
+import logging
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import faith
+from faith.errors import FaithError, did_you_mean
+from faith.harness import provenance, record, storage
+from faith.harness.jobs import Job, run_all
+from faith.harness.registry import Registry, Row
+from faith.harness.run_folder import RunFolder, pipeline_folder
+
+log = logging.getLogger(__name__)
+
+QUICK = Path("data/quick")
+
+
+def _folders(row: Row, registry: Registry) -> list[RunFolder]:
+    config = registry.resolve(row.name)
+    return [
+        RunFolder(pipeline_folder(row.name, seed), row.name, replace(config, seed=seed))
+        for seed in row.seeds
+    ]
+
+
+def _title(folder: RunFolder) -> str:
+    return f"{folder.name} seed {folder.config.seed}"
+
+
+def _seconds_per_step(row: Row) -> float | None:
+    runs = [found.provenance() for found in record.records(row)]
+    rates = [run["seconds"] / run["env_steps"] for run in runs if run["env_steps"]]
+    return statistics.median(rates) if rates else None
+
+
+def _training_jobs(rows: Sequence[Row], registry: Registry) -> tuple[list[Job], bool]:
+    """The unfinished runs, longest first, and whether their costs are seconds from the record."""
+    rates = {row.name: rate for row in registry.rows.values() if (rate := _seconds_per_step(row))}
+    usual = statistics.median(rates.values()) if rates else 1.0
+    jobs = []
+    for row in rows:
+        for folder in _folders(row, registry):
+            if (done := folder.iterations_done()) is not None:
+                steps = folder.config.env_steps * (1 - done / folder.config.iterations)
+                arguments = {"folder": folder, "supersede": True}
+                cost = 1 + steps * rates.get(row.name, usual)
+                jobs.append(Job(_title(folder), "faith.harness.training:train", arguments, cost))
+    return sorted(jobs, key=lambda job: -job.cost), bool(rates)
+
+
+def run_stage(stage: str, name: str, workers: int) -> None:
+    """`train`, `select` or `evaluate`, for all seeds of a row at once."""
+    registry = Registry()
+    row = registry.row(name)
+    if stage == "train":
+        jobs, _ = _training_jobs([row], registry)
+    else:
+        jobs = [
+            Job(_title(folder), f"faith.harness.evaluating:{stage}_stage", {"folder": folder})
+            for folder in _folders(row, registry)
+        ]
+    if failed := run_all(stage, jobs, workers):
+        raise FaithError(f"{stage} failed for {', '.join(job.title for job in failed)}.")
+
+
+def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
+    rows = registry.rows.values()
+    tables = {table for row in rows for table in row.tables}
+    for target in targets:
+        if target not in (known := {*tables, *registry.rows}):
+            raise FaithError(f"'{target}' is no table or experiment.{did_you_mean(target, known)}")
+    asked = [row for row in rows if not targets or {row.name, *row.tables} & set(targets)]
+    return [row for row in rows if row in asked or any(row.name == r.source for r in asked)]
+
+
+def _last_stage(row: Row) -> str:
+    kind = {"analytic": "oracle", "trained": "evaluate", "derived": "evaluate-derived"}[row.section]
+    return f"{row.env}-{kind}@{row.name.partition('/')[2]}"
+
+
+def _dvc(*arguments: str) -> bool:
+    # The stages call `faith`, which must be this installation's.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    command = [sys.executable, "-m", "dvc", *arguments]
+    return subprocess.run(command, env=os.environ | {"PATH": path}, check=False).returncode == 0
+
+
+def enter_quick_copy(registry: Registry) -> None:
+    """Move into a scratch project with the same stages and `quick.yaml` over every row."""
+    shutil.rmtree(QUICK / "experiments", ignore_errors=True)
+    for folder in registry.folders:
+        shutil.copytree(folder, QUICK / "experiments", dirs_exist_ok=True)
+    shutil.copy(QUICK / "experiments/quick.yaml", QUICK / "experiments/overrides.yaml")
+    for name in provenance.CODE:
+        shutil.rmtree(QUICK / name, ignore_errors=True)
+        shutil.copytree(Path(faith.__file__).parents[1] / name, QUICK / name)
+    for name in ("dvc.yaml", ".dvcignore"):
+        shutil.copy(name, QUICK / name)
+    settings = "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n"
+    storage.write_text(QUICK / ".dvc/config", settings)
+    os.chdir(QUICK)
+    log.info("Quick run: everything goes under %s.", QUICK)
+
+
+def reproduce(targets: Sequence[str], workers: int, quick: bool) -> None:
+    """DVC runs one stage at a time, so train side by side first; its stages then find that done."""
+    if not Path("dvc.yaml").is_file():
+        raise FaithError("There is no dvc.yaml here. Run this in a checkout of faith-rl.")
+    registry = Registry()
+    rows = _rows_for(targets, registry)
+    for row in rows:
+        registry.resolve(row.name)
+    if quick:
+        enter_quick_copy(registry)
+        registry = Registry()
+    jobs, timed = _training_jobs([row for row in rows if not row.source], registry)
+    if jobs:
+        seconds = max(sum(job.cost for job in jobs) / workers, jobs[0].cost)
+        expected = f"about {max(seconds / 60, 1):.0f} min at the recorded runs' speed"
+        log.info(
+            "Training %d runs, %d at a time: %s. Selection and evaluation take about half as long.",
+            len(jobs),
+            workers,
+            expected if timed else "the time left shows once the first is done",
+        )
+    failed = {job.arguments["folder"].name for job in run_all("train", jobs, workers)}
+    stages = [_last_stage(row) for row in rows if not failed & {row.name, row.source}]
+    evaluated = not stages or _dvc("repro", "--keep-going", *stages)
+    rendered = _dvc("repro", "--single-item", "report")
+    if failed:
+        raise FaithError(f"Training failed for {', '.join(sorted(failed))}; see above.")
+    if not (evaluated and rendered):
+        raise FaithError("A stage failed; see above.")

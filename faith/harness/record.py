@@ -1,0 +1,87 @@
+"""`data/record/`: what the project has measured. It is small, and in git."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from faith.errors import FaithError
+from faith.harness import storage
+from faith.harness.registry import Registry, Row
+from faith.harness.schema import Experiment
+
+ROOT = Path("data/record")
+TUNING = ROOT / "tuning"
+
+
+@dataclass(frozen=True)
+class Record:
+    """The files of one experiment and seed."""
+
+    name: str
+    seed: int
+
+    @property
+    def selected(self) -> Path:
+        return ROOT / self.name / "selected" / f"seed{self.seed}"
+
+    @property
+    def evaluated(self) -> Path:
+        return ROOT / self.name / "evaluated" / f"seed{self.seed}"
+
+    @property
+    def weights(self) -> Path:
+        path = self.selected / "weights.safetensors"
+        if not path.is_file():
+            raise FaithError(
+                f"{self.name} has no recorded weights for seed {self.seed} under {ROOT}. "
+                f"`faith reproduce {self.name}` makes those of its reported seeds."
+            )
+        return path
+
+    def weights_hash(self) -> str:
+        return hashlib.sha256(self.weights.read_bytes()).hexdigest()[:16]
+
+    def provenance(self) -> dict[str, Any]:
+        return storage.read_json(self.selected / "provenance.json")
+
+    def evaluation(self) -> dict[str, Any]:
+        return storage.read_json(self.evaluated / "metrics.json")
+
+    def exists(self) -> bool:
+        return (self.evaluated / "metrics.json").is_file() and self.selected.is_dir()
+
+    def matches(self, config: Experiment, registry: Registry) -> bool:
+        """Whether it is what `config`, and the weights it builds on, would give."""
+        provenance, evaluation = self.provenance(), self.evaluation()
+        wanted = config.fingerprint()
+        if provenance["config_hash"] != wanted:
+            # A new option changes every hash, but left at its default it changes no result.
+            try:
+                if registry.restore(provenance["config"]).fingerprint() != wanted:
+                    return False
+            except FaithError:
+                return False
+        if config.source:
+            source = replace(self, name=config.source)
+            if not (source.exists() and source.matches(registry.resolve(source.name), registry)):
+                return False
+            if provenance["source_weights"] != source.weights_hash():
+                return False
+        evaluated = evaluation["config_hash"], evaluation["weights_hash"]
+        return evaluated == (provenance["config_hash"], self.weights_hash())
+
+
+def records(row: Row) -> list[Record]:
+    """Of those of the row's seeds that have been evaluated."""
+    return [record for seed in row.seeds if (record := Record(row.name, seed)).exists()]
+
+
+def state(row: Row, registry: Registry) -> str:
+    """`recorded`, `partial` (seeds are missing), `stale` (other settings) or `not run`."""
+    config, found = registry.resolve(row.name), records(row)
+    if not found:
+        return "not run"
+    if not all(record.matches(config, registry) for record in found):
+        return "stale"
+    return "recorded" if len(found) == len(row.seeds) else "partial"

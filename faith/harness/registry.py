@@ -1,0 +1,243 @@
+"""From `experiments/*.yaml` to typed experiments.
+
+An experiment is composed, in this order, of the dataclass defaults, `env/`, `method/`, `tuned/`,
+its row, `overrides.yaml` and the command line.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import yaml
+from hydra import compose, initialize
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+import faith
+from faith.errors import FaithError, did_you_mean
+from faith.harness.schema import Experiment, flatten
+from faith.learning.config import SafetyConfig
+
+T = TypeVar("T")
+
+SECTIONS = "analytic", "trained", "derived"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+
+
+@dataclass
+class Row:
+    """One entry of `rows/ENV.yaml`. Its other keys are settings of the experiment."""
+
+    name: str
+    section: str
+    label: str
+    """As tables show it."""
+    tables: list[str] = field(default_factory=list)
+    method: str | None = None
+    tuned: str = "none"
+    source: str | None = None
+    """Derived rows: the trained row whose settings and selected weights this one starts from."""
+    seeds: list[int] = field(default_factory=lambda: [0, 1, 2])
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def env(self) -> str:
+        return self.name.partition("/")[0]
+
+
+def _explain(error: BaseException, known: Sequence[str]) -> str:
+    """The root cause of a Hydra or OmegaConf error, in a line."""
+    first_line = str(error).strip().splitlines()[0]
+    if unknown := re.match(r"Could not override '(.+?)'", first_line):
+        return f"Unknown key '{unknown[1]}'.{did_you_mean(unknown[1], known)}"
+    cause = error
+    while not getattr(cause, "full_key", None) and (cause.__cause__ or cause.__context__):
+        cause = cast(BaseException, cause.__cause__ or cause.__context__)
+    if not (key := getattr(cause, "full_key", None)):
+        return first_line
+    message = str(cause).splitlines()[0]
+    if message.startswith("Key "):
+        return f"Unknown key '{key}'.{did_you_mean(key, known)}"
+    return f"{key}: {message}."
+
+
+@contextmanager
+def _refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException) as error:
+        raise FaithError(f"{where}: {_explain(error, known)}") from None
+    except FaithError as error:
+        raise FaithError(f"{where}: {error}") from None
+
+
+def typed(where: str, schema: type[T], content: dict[str, Any]) -> T:
+    """`content` as an instance of the dataclass `schema`."""
+    with _refusals(where, [spec.name for spec in fields(cast(Any, schema))]):
+        return cast(T, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), content)))
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        # As bytes, so that the parser itself recognises a byte order mark and UTF-16.
+        with path.open("rb") as file, _refusals(str(path)):
+            content = OmegaConf.to_container(OmegaConf.load(file))
+    except (yaml.YAMLError, OSError) as error:
+        raise FaithError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise FaithError(f"{path} must hold keys and values, not a list.")
+    return cast(dict[str, Any], content)
+
+
+def _known_keys(*settings: dict[str, Any]) -> list[str]:
+    keys = {
+        *flatten(asdict(Experiment(safety=SafetyConfig()))),
+        "label",
+        "tables",
+        "tuned",
+        "seeds",
+    }
+    keys.update(*map(flatten, settings))
+    return sorted(keys | {key.rpartition(".")[0] for key in keys})
+
+
+class Registry:
+    """The experiments that ship with the package, and those in `./experiments`, which win."""
+
+    def __init__(self) -> None:
+        package = Path(faith.__file__).parent
+        shipped = package / "experiments"
+        if not shipped.is_dir():  # a checkout, not a wheel
+            shipped = package.parent / "experiments"
+        self.folders = list(dict.fromkeys([shipped.resolve(), Path("experiments").resolve()]))
+        self._files: dict[str, dict[str, Any]] = {}
+
+    def names(self, group: str) -> list[str]:
+        """The files of a group, such as `method`, without their ending."""
+        return sorted({
+            path.relative_to(folder / group).with_suffix("").as_posix()
+            for folder in self.folders
+            for path in (folder / group).rglob("*.yaml")
+        })  # fmt: skip
+
+    def read(self, name: str) -> dict[str, Any]:
+        """The file `name`.yaml, such as `method/faith`."""
+        if name not in self._files:
+            paths = [path for f in self.folders if (path := f / f"{name}.yaml").is_file()]
+            if not paths:
+                group, _, option = name.partition("/")
+                hint = did_you_mean(option, self.names(group))
+                raise FaithError(f"There is no experiments/{name}.yaml.{hint}")
+            self._files[name] = _read_yaml(paths[-1])
+        return self._files[name]
+
+    @cached_property
+    def rows(self) -> dict[str, Row]:
+        rows: dict[str, Row] = {}
+        for folder in self.folders:
+            for path in sorted(folder.glob("rows/*.yaml")):
+                content = _read_yaml(path)
+                with _refusals(str(path)):
+                    rows |= self._parse_rows(content)
+        for row in rows.values():
+            trained = [name for name in rows if rows[name].section == "trained"]
+            if row.source and row.source not in trained:
+                hint = did_you_mean(row.source, trained)
+                raise FaithError(f"{row.name}: source {row.source} is not a trained row.{hint}")
+        return rows
+
+    @staticmethod
+    def _parse_rows(content: dict[str, Any]) -> dict[str, Row]:
+        own_keys = {spec.name for spec in fields(Row)} - {"name", "section", "settings"}
+        rows = {}
+        for env, sections in content.items():
+            if not isinstance(sections, dict) or not all(
+                name in SECTIONS and isinstance(entries, dict) for name, entries in sections.items()
+            ):
+                raise FaithError(f"'{env}' must hold rows under {', '.join(SECTIONS)}.")
+            for section, entries in sections.items():
+                for key, entry in entries.items():
+                    name, needed = f"{env}/{key}", "source" if section == "derived" else "method"
+                    if not all(_NAME.fullmatch(str(part)) for part in (env, key)):
+                        raise FaithError(f"'{name}' may hold only letters, digits, - and _.")
+                    if name in rows:
+                        raise FaithError(f"{name} is declared twice.")
+                    given = set(entry) if isinstance(entry, dict) else set()
+                    if given & {"method", "source"} != {needed}:
+                        raise FaithError(
+                            f"{name} needs `{needed}`, and not both method and source."
+                        )
+                    own = {k: v for k, v in entry.items() if k in own_keys}
+                    own = {"name": name, "section": section, "label": key} | own
+                    row = typed(name, Row, own)
+                    row.settings = {k: v for k, v in entry.items() if k not in own_keys}
+                    row.source = row.source and f"{env}/{row.source}"
+                    if not row.seeds or len(set(row.seeds)) < len(row.seeds):
+                        raise FaithError(f"{name}: seeds must list at least one seed, each once.")
+                    rows[name] = row
+        return rows
+
+    def row(self, name: str) -> Row:
+        if name not in self.rows:
+            hint = did_you_mean(name, self.rows) or " `faith list` shows them all."
+            raise FaithError(f"Unknown experiment '{name}'.{hint}")
+        return self.rows[name]
+
+    def _layers(self, row: Row, tuned: bool) -> list[dict[str, Any]]:
+        if row.source:
+            return [
+                *self._layers(self.rows[row.source], tuned),
+                {"source": row.source},
+                row.settings,
+            ]
+        files = f"env/{row.env}", f"method/{row.method}", f"tuned/{row.tuned if tuned else 'none'}"
+        return [*map(self.read, files), row.settings]
+
+    def resolve(self, name: str, overrides: Sequence[str] = (), tuned: bool = True) -> Experiment:
+        """The experiment `name`, after Hydra `overrides` such as `seed=1`."""
+        row = self.row(name)
+        layers = [{"seed": row.seeds[0]}, *self._layers(row, tuned), self.read("overrides")]
+        return _compose(name, layers, overrides)
+
+    def restore(self, stored: dict[str, Any], overrides: Sequence[str] = ()) -> Experiment:
+        """A config from a run folder or the record. Options added since take their defaults.
+
+        A stored file must not choose what code runs, so each `_target_` in it has to be one that
+        the registry or the command line names.
+        """
+        if any("${" in str(value) for value in flatten(stored).values()):
+            raise FaithError("A stored config may not hold an interpolation, ${...}.")
+        config = _compose("The stored config", [stored], overrides)
+        named = self._targets | {override.partition("=")[2] for override in overrides}
+        for key, value in flatten(asdict(config)).items():
+            if key.endswith("._target_") and value not in named:
+                raise FaithError(
+                    f"The stored config would run {value}, which no experiment names. "
+                    f"If you trust it, add {key}={value} to the command."
+                )
+        return config
+
+    @cached_property
+    def _targets(self) -> set[str]:
+        layers = [asdict(Experiment()), *(row.settings for row in self.rows.values())]
+        layers += [self.read(f"{g}/{name}") for g in ("env", "method") for name in self.names(g)]
+        return {v for layer in layers for k, v in flatten(layer).items() if k.endswith("_target_")}
+
+
+def _compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str]) -> Experiment:
+    with _refusals(where, _known_keys(*layers)):
+        config = OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers)
+        for override in overrides:
+            if "=" not in override and not override.startswith("~"):
+                raise FaithError(f"'{override}' is not of the form key=value.")
+        if overrides:
+            ConfigStore.instance().store("experiment", config)
+            with initialize(version_base="1.3"):
+                config = compose("experiment", list(overrides))
+        return cast(Experiment, OmegaConf.to_object(config))

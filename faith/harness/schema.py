@@ -1,0 +1,104 @@
+"""The typed shape of an experiment, and what identifies one."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from faith.errors import FaithError
+from faith.learning.config import Checked, TrainConfig, setting
+
+Component = dict[str, Any]
+"""A Hydra `_target_` and its keyword arguments."""
+
+
+def _component(target: str) -> Any:
+    return field(default_factory=lambda: {"_target_": target})
+
+
+@dataclass
+class EvaluationConfig(Checked):
+    section = "evaluation."
+
+    validation_episodes: int = setting(4096, at_least=1)
+    episodes: int = setting(4096, at_least=1)
+    audit_episodes: int = setting(0, at_least=0)
+    """Further fresh starts, for failures too rare to show in `episodes`."""
+    safety_value: Component | None = None
+    """A function from an environment and its starts to V*_h. Null: every start is feasible."""
+    probe: Component | None = None
+    """A function that collects what the task's figures need."""
+
+
+@dataclass
+class RuntimeConfig(Checked):
+    """How a run is carried out. None of it is part of an experiment's identity."""
+
+    section = "runtime."
+
+    compile: bool | None = None
+    """Null: compile runs long enough to repay it."""
+    threads: int = setting(1, at_least=1, at_most=1024)
+    checkpoint_seconds: float = setting(5.0, at_least=0)
+    """Stretched when needed so that saving takes under 5% of the time; 0 saves every iteration."""
+    wandb: str = "offline"
+    """offline, online or disabled."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.wandb not in ("offline", "online", "disabled"):
+            raise FaithError(
+                f"runtime.wandb must be offline, online or disabled, not {self.wandb}."
+            )
+
+
+@dataclass
+class Experiment(TrainConfig):
+    env: Component = field(default_factory=dict)
+    shield: Component = _component("faith.learning.agent.Shield")
+    """What stands between the policy and the environment."""
+    objective: Component = _component("faith.learning.objective.Objective")
+    """What advantage PPO sees."""
+    learn: bool = True
+    """False: nothing is trained."""
+    source: str | None = None
+    """An experiment whose selected shield, at the same seed, this one starts from. If nothing is
+    trained, the policy comes from there too."""
+    evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
+    runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
+
+    @property
+    def env_steps(self) -> int:
+        return self.learn * self.iterations * self.num_envs * self.rollout_steps
+
+    def without(self, *keys: str) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key not in keys}
+
+    def training_settings(self) -> dict[str, Any]:
+        """What must be equal for one run to continue another."""
+        return self.without("evaluation", "runtime")
+
+    def fingerprint(self) -> str:
+        """Equal for all seeds of an experiment, wherever they ran."""
+        return digest(self.without("seed", "device", "runtime"))
+
+
+def _as_floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_floats(item) for key, item in value.items()}
+    return float(value) if type(value) is int else value
+
+
+def digest(settings: dict[str, Any]) -> str:
+    """A short hash, the same whether a number was typed as 3 or as 3.0."""
+    text = json.dumps(_as_floats(settings), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings as dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        nested = isinstance(value, dict) and value
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat

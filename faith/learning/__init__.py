@@ -1,0 +1,1 @@
+"""The paper's equations and the one training loop."""

@@ -1,0 +1,59 @@
+"""What is deployed: a task policy and the shield between it and the environment."""
+
+import torch
+from torch import Tensor, nn
+
+from faith.envs.base import Env
+from faith.learning.config import PPOConfig
+from faith.learning.networks import MLP, Normaliser, tanh
+
+
+class Shield(nn.Module):
+    """Turns nominal actions into executed ones. This one changes nothing."""
+
+    exportable = True
+
+    def __init__(self, env: Env) -> None:
+        super().__init__()
+
+    def begin(self, obs: Tensor) -> None:
+        """Called with the first observations of a batch of evaluation episodes."""
+
+    def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
+        """`harm` is absent in an export, so a shield that needs it is not `exportable`."""
+        return nominal
+
+
+class Policy(nn.Module):
+    """A Gaussian over nominal actions. `features` are normalised observations."""
+
+    def __init__(self, obs_size: int, action_size: int, config: PPOConfig) -> None:
+        super().__init__()
+        self.normaliser = Normaliser(obs_size)
+        self.mean = MLP([obs_size, *config.hidden, action_size], tanh, output_gain=0.01)
+        self.log_std = nn.Parameter(torch.full((action_size,), config.initial_std).log())
+
+    def forward(self, obs: Tensor) -> Tensor:
+        """The deterministic nominal action."""
+        return self.mean(self.normaliser(obs)).clamp(-1, 1)
+
+    def log_prob(self, mean: Tensor, sample: Tensor) -> Tensor:
+        """Log density, less the constant that cancels in a ratio."""
+        distance = (sample - mean) * (-self.log_std).exp()
+        return -(distance.square() / 2 + self.log_std).sum(-1)
+
+    def sample(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """An unclipped draw and its log density."""
+        mean = self.mean(features)
+        sample = mean + self.log_std.exp() * torch.randn(mean.shape, device=mean.device)
+        return sample, self.log_prob(mean, sample)
+
+
+class Agent(nn.Module):
+    def __init__(self, policy: Policy, shield: Shield) -> None:
+        super().__init__()
+        self.policy = policy
+        self.shield = shield
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return self.shield(obs, self.policy(obs))

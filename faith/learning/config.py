@@ -1,0 +1,173 @@
+"""Every setting of the learners. Imports no torch, so that listing experiments stays quick."""
+
+import math
+import operator
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from faith.errors import FaithError
+
+_LIMITS = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+
+
+def setting(default: Any, **limits: float) -> Any:
+    """A dataclass field with limits: `above`, `at_least`, `below`, `at_most`."""
+    if isinstance(default, list):
+        return field(default_factory=default.copy, metadata=limits)
+    return field(default=default, metadata=limits)
+
+
+def share(default: float) -> Any:
+    return setting(default, at_least=0, at_most=1)
+
+
+class Checked:
+    """Refuses, at construction, a dataclass whose values break their limits."""
+
+    section = ""
+
+    def __post_init__(self: Any) -> None:
+        for spec in fields(self):
+            given = getattr(self, spec.name)
+            for value in given if isinstance(given, list) else [given]:
+                for limit, bound in spec.metadata.items():
+                    if value is None or (_LIMITS[limit](value, bound) and math.isfinite(value)):
+                        continue
+                    wanted = " and ".join(
+                        f"{name.replace('_', ' ')} {n}" for name, n in spec.metadata.items()
+                    )
+                    raise FaithError(f"{self.section}{spec.name} must be {wanted}, not {value}.")
+
+
+@dataclass
+class PPOConfig(Checked):
+    section = "ppo."
+
+    hidden: list[int] = setting([64, 64], at_least=1)
+    """Layer widths of the policy and of the value network, both tanh."""
+    epochs: int = setting(4, at_least=1)
+    minibatches: int = setting(4, at_least=1)
+    learning_rate: float = setting(1e-3, above=0)
+    """At the first update; it decays to zero on a cosine."""
+    gamma: float = setting(0.995, at_least=0, below=1)
+    gae_lambda: float = share(0.95)
+    clip: float = setting(0.2, above=0)
+    entropy_weight: float = setting(0.01, at_least=0)
+    initial_std: float = setting(1.0, above=0)
+    max_grad_norm: float = setting(1.0, above=0)
+    start: float = setting(0.0, at_least=0, below=1)
+    """Share of training before the first update, which lets a learned filter form."""
+
+
+@dataclass
+class ReplayConfig(Checked):
+    section = "safety.replay."
+
+    capacity: int = setting(65536, at_least=1)
+    """Transitions in each of the three pools: recent, unsafe and near the boundary."""
+    unsafe_share: float = share(0.15)
+    """Share of a batch drawn from transitions with h > 0."""
+    boundary_share: float = share(0.5)
+    """Share of a batch drawn from transitions near the boundary."""
+    boundary_band: float = setting(0.1, above=0)
+    """Near the boundary means |Q| below this many standard deviations of h."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unsafe_share + self.boundary_share > 1:
+            raise FaithError("safety.replay.unsafe_share + boundary_share must be at most 1.")
+
+
+@dataclass
+class BackupRolloutConfig(Checked):
+    section = "safety.backup_rollouts."
+
+    share: float = setting(0.25, at_least=0, below=1)
+    """Share of the environments that feed replay only."""
+    backup_probability: float = setting(0.4, at_least=0, at_most=1)
+    """Chance that a stretch of steps follows the backup actor."""
+    random_probability: float = setting(0.3, at_least=0, at_most=1)
+    """Chance that it holds one random action. The rest follow the task policy."""
+    stretch: float = setting(5.0, at_least=1)
+    """Mean length of a stretch, in steps."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backup_probability + self.random_probability > 1:
+            raise FaithError(f"{self.section}backup_probability + random_probability exceeds 1.")
+
+
+@dataclass
+class SafetyConfig(Checked):
+    section = "safety."
+
+    batch_size: int = setting(512, at_least=1)
+    critic_updates: int = setting(16, at_least=1)
+    """Per iteration."""
+    filter_updates: int = setting(8, at_least=1)
+    """Per iteration, of the filter and the backup actor."""
+    critic_learning_rate: float = setting(3e-3, above=0)
+    filter_learning_rate: float = setting(6e-3, above=0)
+    backup_learning_rate: float = setting(1e-3, above=0)
+    precondition: bool = True
+    """Run the critic's and the filter's Adam in the eigenbasis of their gradients (SOAP)."""
+    polyak: float = setting(0.2, above=0, at_most=1)
+    """τ: how far the target critic moves toward the critic at each update."""
+    gamma_start: float = setting(0.99, at_least=0, below=1)
+    gamma_end: float = setting(0.9999, at_least=0, below=1)
+    """γ_h; 1 − γ_h falls geometrically over the ramp."""
+    ramp: float = setting(0.3, above=0, at_most=1)
+    """Share of training over which γ_h and λ rise."""
+    huber_width: float = setting(0.01, above=0)
+    """Critic errors beyond this many standard deviations of h count linearly."""
+    target_noise: float = setting(0.0, at_least=0)
+    """Standard deviation of target smoothing, clipped at two."""
+    backup_penalty: float = setting(0.0, at_least=0)
+    """Weight on the backup action's squared distance from the executed one."""
+    margin: float = setting(0.003, at_least=0)
+    """δ, in standard deviations of h."""
+    strength: float = setting(20000.0, above=0)
+    """λ_max times the root mean square change of h in one step."""
+    gradient_limit: float = setting(1000.0, above=0)
+    """On each sample's ∂L_F/∂a. It moves no minimiser, and keeps the states where an action
+    matters most from drowning out the others."""
+    lambda_scale: float = setting(1.0, above=0)
+    """Multiplies λ_max, for the ablations."""
+    random_nominal_share: float = share(0.5)
+    """Share of the filter's nominal actions that are random rather than replayed."""
+    replay: ReplayConfig = field(default_factory=ReplayConfig)
+    backup_rollouts: BackupRolloutConfig = field(default_factory=BackupRolloutConfig)
+
+
+@dataclass
+class TrainConfig(Checked):
+    seed: int = setting(0, at_least=0, below=2**31)
+    device: str = "cpu"
+    iterations: int = setting(2000, at_least=1)
+    num_envs: int = setting(128, at_least=1)
+    rollout_steps: int = setting(32, at_least=1)
+    """Steps of every environment in one iteration."""
+    filtered_dynamics: bool = True
+    """False: PPO trains without the shield, which acts only at evaluation."""
+    ppo: PPOConfig = field(default_factory=PPOConfig)
+    safety: SafetyConfig | None = None
+    """How the learned filter trains; null leaves the shield as it is."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.task_envs * self.rollout_steps < self.ppo.minibatches:
+            raise FaithError(
+                f"{self.task_envs} task environments × {self.rollout_steps} rollout_steps "
+                f"cannot fill ppo.minibatches={self.ppo.minibatches}."
+            )
+
+    @property
+    def task_envs(self) -> int:
+        """Environments that feed PPO; the others do backup rollouts."""
+        backup_share = self.safety.backup_rollouts.share if self.safety else 0
+        return self.num_envs - int(backup_share * self.num_envs)

@@ -1,0 +1,1 @@
+"""Tables and figures, each a pure function of the record and the registry."""

@@ -1,0 +1,59 @@
+"""How every figure looks, and how it is saved."""
+
+import io
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from faith.errors import FaithError
+from faith.harness import storage
+
+COLUMN, PAGE = 3.4, 7.0
+"""Widths, in inches, in a two-column paper."""
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#777777"
+METHOD_COLOURS = {
+    "oracle": "black",
+    "gtcbf": SKY,
+    "faith": BLUE,
+    "rcrl": GREEN,
+    "rc-crpo": PURPLE,
+    "penalty": ORANGE,
+    "rocbf": VERMILION,
+}
+
+_NO_DATE = {
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
+
+mpl.rcParams.update(
+    {
+        "font.size": 7,
+        "axes.titlesize": 7.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.formatter.useoffset": False,
+        "legend.frameon": False,
+        "lines.linewidth": 1,
+        "pdf.fonttype": 42,
+        "figure.constrained_layout.use": True,
+    }
+)
+
+
+def literal(text: str) -> str:
+    """Users' text, kept out of mathtext."""
+    return text.replace("$", r"\$")
+
+
+def save(figure: Figure, path: Path) -> None:
+    """The same figure always gives the same bytes."""
+    if (kind := path.suffix.lower().lstrip(".")) not in _NO_DATE:
+        raise FaithError(f"{path} must end in .png or .pdf.")
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, dpi=200, metadata=_NO_DATE[kind])
+    storage.write_bytes(path, content.getvalue())

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+TESTS = Path(__file__).parent
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Commands under test import the faulty environments in toy_envs.py.
+os.environ["PYTHONPATH"] = str(TESTS)
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def empty_project(tmp_path, monkeypatch):
+    """Every test starts seeded, in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def checkout(monkeypatch):
+    """For tests that read the committed record."""
+    monkeypatch.chdir(TESTS.parent)

@@ -1,0 +1,77 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from support import TINY, TINY_FAITH, iterate, make_trainer, run
+
+from faith.learning.accelerate import Accelerator, trace
+
+needs_compiler = pytest.mark.skipif(not shutil.which("c++"), reason="no C++ compiler")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+# Preconditioning is left off where runs are compared: its eigenbases amplify rounding.
+SHORT = *TINY_FAITH, "iterations=10", "safety.precondition=false"
+
+
+@pytest.mark.parametrize("name", ["di/faith", "di/rcrl"])
+def test_traced_steps_are_the_eager_steps(name):
+    """Tracing is what could freeze a value that should change, on a CPU or a GPU."""
+
+    class Replayed(Accelerator):
+        def _prepare(self, step):
+            graph, tensors = trace(step)
+            return lambda: graph(*tensors)
+
+    sizes = [*(TINY_FAITH if name == "di/faith" else TINY), "iterations=10"]
+    eager = iterate(make_trainer(name, *sizes)).snapshot()
+    traced = iterate(make_trainer(name, *sizes, accelerate=Replayed())).snapshot()
+    torch.testing.assert_close(traced, eager, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "device", [pytest.param("cpu", marks=needs_compiler), pytest.param("cuda", marks=needs_gpu)]
+)
+def test_accelerated_training_matches_eager_resumes_and_is_cached(device, monkeypatch):
+    monkeypatch.setenv("FAITH_CACHE", str(Path("cache").absolute()))
+
+    def accelerated(*overrides):
+        return make_trainer(
+            "di/faith", *SHORT, f"device={device}", *overrides, accelerate=Accelerator(device)
+        )
+
+    whole = iterate(accelerated()).snapshot()
+    eager = iterate(make_trainer("di/faith", *SHORT, f"device={device}")).snapshot()
+    for name in ("env.state", "agent.policy.mean.layers.1", "agent.shield.residual.layers.1"):
+        torch.testing.assert_close(whole[name], eager[name], atol=1e-3, rtol=0)
+    built = sorted(Path("cache").glob("*.so"))
+    assert len(built) == (6 if device == "cpu" else 0)
+
+    halfway = iterate(accelerated(), 5).snapshot()
+    resumed = accelerated()
+    resumed.restore(halfway)
+    torch.testing.assert_close(iterate(resumed, 5).snapshot(), whole, atol=0, rtol=0)
+
+    iterate(accelerated("seed=1", "safety.margin=0.1", "ppo.learning_rate=0.01"))
+    assert sorted(Path("cache").glob("*.so")) == built
+
+
+def test_a_machine_without_a_compiler_still_trains():
+    bare = os.environ | {"CXX": "no-such-compiler", "FAITH_CACHE": "cache"}
+    done = run("train", "di/faith", "--out", "run", *SHORT, "runtime.compile=true", env=bare)
+    assert done.returncode == 0, done.stderr
+    assert "uncompiled" in done.stderr
+    assert Path("run/weights.safetensors").is_file()
+
+
+def test_a_run_makes_every_tensor_on_its_device(monkeypatch):
+    """The meta device stands in for a GPU: mixing it with the CPU raises, as CUDA would."""
+    monkeypatch.setattr("faith.harness.assemble._device", lambda _: torch.device("meta"))
+    for name, sizes in (("di/faith", TINY_FAITH), ("di/rcrl", TINY), ("di/rocbf-1", TINY)):
+        trainer = make_trainer(name, *sizes)
+        trainer.stages[0]()
+        trainer.ppo.update(0.5)
+        if trainer.safety:
+            trainer.safety.survey(trainer.rollout.experience())
+            trainer.safety.update(0, 0.5)
+        assert all(tensor.is_meta for tensor in trainer.tensors().values())

@@ -1,0 +1,117 @@
+"""`make` and DVC, on copies of the project."""
+
+import csv
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support import ROOT, run, start, wait_until, write
+
+from faith.harness.registry import Registry
+
+
+@pytest.fixture
+def project():
+    for name in ("faith", "baselines", "experiments"):
+        shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("dvc.yaml", ".dvcignore", "Makefile"):
+        shutil.copy(ROOT / name, name)
+    write(".dvc/config", (ROOT / ".dvc/config").read_text() + "    no_scm = true\n")
+    Path(".venv").symlink_to(sys.prefix)
+
+
+def set_rows(**changes):
+    """A few rows at a tiny budget."""
+    rows = {
+        "analytic": {"oracle": {"method": "oracle", "seeds": [0]}},
+        "trained": {
+            name: {"method": method, "tuned": "none", "seeds": [0], "tables": ["small"]}
+            | changes.get(name, {})
+            for name, method in (("faith", "faith"), ("barrier", "rocbf"))
+        },
+        "derived": {"fixed": {"source": "faith", "safety": None, "seeds": [0]}},
+    }
+    write("experiments/rows/di.yaml", yaml.safe_dump({"di": rows}))
+    small = {
+        "iterations": 4,
+        "num_envs": 16,
+        "evaluation": {"episodes": 32, "validation_episodes": 32, "probe": None},
+        "runtime": {"wandb": "disabled", "checkpoint_seconds": 0},
+    }
+    write("experiments/overrides.yaml", yaml.safe_dump(small | changes.get("everywhere", {})))
+
+
+def dvc_repro():
+    done = subprocess.run([sys.executable, "-m", "dvc", "repro"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return set(re.findall(r"Running stage '(.+)'", done.stdout))
+
+
+def test_quick_table3_runs_every_row_and_touches_no_record(project):
+    command = ["make", "--old-file=.venv/.installed", "reproduce-table3", "QUICK=1"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Training 30 runs" in done.stderr
+    assert "-220.64 ± 0.23" in done.stdout and "not run" not in done.stdout
+    with Path("data/quick/reports/results.csv").open() as file:
+        found = {(row["experiment"], row["seed"]) for row in csv.DictReader(file)}
+    rows = [name for name, row in Registry().rows.items() if "table3" in row.tables]
+    assert found == {(name, seed) for name in rows for seed in "012"}
+    assert not any(Path(name).exists() for name in ("data/record", "reports", "dvc.lock"))
+
+
+def test_dvc_reruns_exactly_what_a_change_touches(project):
+    set_rows()
+    assert len(dvc_repro()) == 11
+    assert dvc_repro() == set()
+
+    set_rows(barrier={"shield": {"alpha": 2}})
+    assert re.search(r"di/barrier +stale", run("list").stdout)
+    assert dvc_repro() == {"di-train@barrier", "di-select@barrier", "di-evaluate@barrier", "report"}
+    assert "stale" not in run("list").stdout
+    assert len(list(Path("data/runs/superseded/di/barrier").glob("*/weights.safetensors"))) == 1
+
+    set_rows(barrier={"shield": {"alpha": 2}}, faith={"safety": {"margin": 0.5}})
+    assert re.search(r"di/fixed +stale", run("list").stdout)
+    assert {stage.partition("@")[2] for stage in dvc_repro()} == {"faith", "fixed", ""}
+    assert "stale" not in run("list").stdout
+
+
+def test_a_nan_fails_one_run_and_the_command_while_the_others_go_on(project):
+    set_rows(faith={"env": {"_target_": "toy_envs.Poisoned"}})
+    done = run("reproduce", "small")
+    assert done.returncode == 1
+    assert "di/faith seed 0: NaN or infinity in the environment's harm" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert "di/barrier,0,safety" in Path("reports/results.csv").read_text()
+
+
+def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
+    set_rows(everywhere={"iterations": 200})
+    folder = Path("data/runs/di/barrier/seed0")
+
+    def reach(iteration):
+        wait_until(lambda: any(int(p.stem[-9:]) >= iteration for p in folder.glob("checkpoint-*")))
+
+    # The command alone is killed, and its workers must not live on to hold the run.
+    process = start("reproduce", "di/barrier")
+    reach(10)
+    process.kill()
+    process.communicate()
+    stage = [sys.executable, "-m", "dvc", "repro", "di-train@barrier"]
+    process = subprocess.Popen(stage, start_new_session=True, stdout=subprocess.DEVNULL)
+    reach(60)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    done = run("reproduce", "di/barrier")
+    assert done.returncode == 0 and "Resuming" in done.stderr, done.stderr
+    assert run("train", "di/barrier", "--out", "whole").returncode == 0
+    assert (folder / "weights.safetensors").read_bytes() == Path(
+        "whole/weights.safetensors"
+    ).read_bytes()
