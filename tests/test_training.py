@@ -186,7 +186,7 @@ PLANE = (
             "safety.target_noise=0.1",
             "safety.backup_penalty=0.001",
         ],
-        ["di/rcrl", "objective.margin=0.1"],
+        ["di/rcrl", "objective.margin=0.1", "objective.multiplier_rate=1"],
         ["di/rc-crpo", "objective.margin=0.1"],
     ],
     ids=["faith", "faith-with-every-option", "rcrl", "rc-crpo"],

@@ -1,4 +1,4 @@
 objective:
   _target_: baselines.rc_crpo.RCCRPO
-  gamma: 0.99
-  margin: 0.02
+  gamma: 0.999
+  margin: 0.05

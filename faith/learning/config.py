@@ -119,21 +119,22 @@ class SafetyConfig(Checked):
     polyak: float = setting(0.2, above=0, at_most=1)
     """τ: how far the target critic moves toward the critic at each update."""
     gamma_start: float = setting(0.99, at_least=0, below=1)
-    gamma_end: float = setting(0.9999, at_least=0, below=1)
+    gamma_end: float = setting(0.99999, at_least=0, below=1)
     """γ_h; 1 − γ_h falls geometrically over the ramp."""
     ramp: float = setting(0.3, above=0, at_most=1)
     """Share of training over which γ_h and λ rise."""
     huber_width: float = setting(0.01, above=0)
     """Critic errors beyond this many standard deviations of h count linearly."""
-    target_noise: float = setting(0.0, at_least=0)
-    """Standard deviation of target smoothing, clipped at two."""
+    target_noise: float = setting(0.04, at_least=0)
+    """Standard deviation of target smoothing, clipped at two. It also leaves the filter some
+    braking in reserve, the more the faster the robot goes."""
     backup_penalty: float = setting(0.0, at_least=0)
     """Weight on the backup action's squared distance from the executed one."""
-    margin: float = setting(0.003, at_least=0)
+    margin: float = setting(0.0025, at_least=0)
     """δ, in standard deviations of h."""
-    strength: float = setting(20000.0, above=0)
+    strength: float = setting(25000.0, above=0)
     """λ_max times the root mean square change of h in one step."""
-    gradient_limit: float = setting(1000.0, above=0)
+    gradient_limit: float = setting(500.0, above=0)
     """On each sample's ∂L_F/∂a. It moves no minimiser, and keeps the states where an action
     matters most from drowning out the others."""
     lambda_scale: float = setting(1.0, above=0)
