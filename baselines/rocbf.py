@@ -1,11 +1,11 @@
 """ROCBF(α): a control barrier function on velocity, blind to the limit on acceleration."""
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
 from faith.envs.base import Env, ReducedOrderModel
 from faith.errors import FaithError
 from faith.learning.agent import Shield
-from faith.learning.networks import scalar
 
 
 class ROCBF(Shield):
@@ -17,7 +17,7 @@ class ROCBF(Shield):
             raise FaithError("ROCBF needs an environment that implements ReducedOrderModel.")
         if alpha < 0:
             raise FaithError(f"shield.alpha must be at least 0, not {alpha}.")
-        self.alpha = scalar(alpha)
+        self.alpha = nn.Buffer(torch.tensor(float(alpha)), persistent=False)
         # The methods alone: the environment's state is no part of a controller.
         self.walls, self.command, self.track = env.walls, env.velocity_command, env.track_velocity
 

@@ -1,3 +1,3 @@
-# Takes the place of overrides.yaml under QUICK=1: enough to try a set-up, not to learn much.
+# Added to overrides.yaml under QUICK=1: enough to try a set-up, not to learn much.
 iterations: 20
 evaluation: {validation_episodes: 64, episodes: 64, audit_episodes: 0}

@@ -93,7 +93,7 @@ def _export(args: Arguments) -> None:
 def _report(args: Arguments) -> None:
     from faith.report.render import render
 
-    print(render(figures_only=args.figures))
+    print(f"Rendered {render(figures_only=args.figures)}/")
 
 
 def _tune(args: Arguments) -> None:

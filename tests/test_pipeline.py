@@ -83,6 +83,13 @@ def test_dvc_reruns_exactly_what_a_change_touches(project):
     assert "stale" not in run("list").stdout
 
 
+def test_a_row_that_dvc_cannot_see_is_refused_before_training(project):
+    write("experiments/rows/more.yaml", "di: {trained: {extra: {method: ppo}}}")
+    done = run("reproduce", "di/extra")
+    assert done.returncode == 1 and "rows/di.yaml only" in done.stderr
+    assert not Path("data/runs").exists()
+
+
 def test_a_nan_fails_one_run_and_the_command_while_the_others_go_on(project):
     set_rows(faith={"env": {"_target_": "toy_envs.Poisoned"}})
     done = run("reproduce", "small")
@@ -93,7 +100,7 @@ def test_a_nan_fails_one_run_and_the_command_while_the_others_go_on(project):
 
 
 def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
-    set_rows(everywhere={"iterations": 200})
+    set_rows(everywhere={"iterations": 150})
     folder = Path("data/runs/di/barrier/seed0")
 
     def reach(iteration):

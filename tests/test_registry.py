@@ -105,6 +105,8 @@ def test_a_mistake_in_a_row_is_named(mistake, message):
         ("train di/faith shield._target_=no.such.Thing", "cannot import"),
         ("train di/fixed-filter", "faith reproduce di/faith"),
         ("evaluate di/faith", "no recorded weights"),
+        ("evaluate di/faith seed=1", "--seed"),
+        ("export di/faith --out f.onnx safety.margin=1", "cannot change a trained controller"),
         ("evaluate .", "not a run folder"),
         ("report", "no data/record"),
     ],

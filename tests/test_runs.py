@@ -17,9 +17,9 @@ from faith.harness.provenance import code_hash
 from faith.harness.registry import Registry
 from faith.report.tables import scores_by_seed
 
-SETTINGS = [*TINY_FAITH, "iterations=150", "runtime.checkpoint_seconds=0"]
+SETTINGS = [*TINY_FAITH, "iterations=100", "runtime.checkpoint_seconds=0"]
 TRAIN = ["train", "di/faith", "--out", "run", *SETTINGS]
-OUTPUTS = "weights.safetensors", "candidate-135.safetensors", "curve.csv"
+OUTPUTS = "weights.safetensors", "candidate-90.safetensors", "curve.csv"
 
 
 def outputs(folder):
@@ -47,7 +47,7 @@ def start_and_reach(iteration):
     return process
 
 
-def interrupt(how=signal.SIGKILL, at=50):
+def interrupt(how=signal.SIGKILL, at=40):
     process = start_and_reach(at)
     process.send_signal(how)
     error = process.communicate()[1]
@@ -97,6 +97,17 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_is_used(damage, uninte
     assert outputs("run") == uninterrupted
 
 
+def test_damaged_final_weights_are_named_and_made_again(capsys):
+    short, weights = [*TRAIN, "iterations=3"], Path("run/weights.safetensors")
+    assert main(short) == 0
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100])
+    assert main(["evaluate", "run"]) == 1
+    assert main(short) == 0
+    assert capsys.readouterr().err.count(f"{weights} is damaged") == 2
+    assert weights.read_bytes() == whole
+
+
 def test_two_processes_cannot_write_one_run(uninterrupted, capsys):
     first = start_and_reach(1)
     first.send_signal(signal.SIGSTOP)
@@ -133,7 +144,7 @@ def test_other_learning_code_needs_a_flag_and_shows_in_the_provenance():
     interrupt()
     with Path("faith/report/tables.py").open("a") as unrelated:
         unrelated.write("EDITED = True\n")
-    interrupt(at=70)
+    interrupt(at=55)
     old = manifest()["code_hash"]
     with Path("faith/learning/losses.py").open("a") as learning:
         learning.write("EDITED = True\n")

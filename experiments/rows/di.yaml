@@ -1,5 +1,5 @@
 # One entry an experiment. dvc.yaml, `faith list` and the tables all read this file.
-# An entry names a file in method/ and one in tuned/; its other keys override any setting.
+# An entry names a file in method/ and one in tuned/ (or none); its other keys override any setting.
 di:
   analytic:
     oracle: {label: Oracle, method: oracle, tuned: none, tables: [table3, baselines]}

@@ -40,7 +40,8 @@ def _excess_predicted_harm(model: LearnedFilter) -> dict[str, Tensor]:
     weights = torch.logspace(0, 5.5, 45)
     chosen = [((actions - nominal) ** 2 + weight * q).argmin(1) for weight in weights]
     exact = q.gather(1, torch.stack(chosen, 1)) - lowest
-    learned = (model.q(states, harm(states), model(states, nominal)) - lowest[:, 0]).relu()
+    filtered = model(states, nominal, harm(states))
+    learned = (model.q(states, harm(states), filtered) - lowest[:, 0]).relu()
     return {
         "lambdas": weights,
         "exact_excess": torch.stack([exact.mean(0), exact.amax(0)]),

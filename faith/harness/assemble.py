@@ -110,7 +110,9 @@ def _widths(config: Experiment) -> int:
 
 def check_evaluation_fits(config: Experiment) -> None:
     episodes = max(config.evaluation.episodes, config.evaluation.validation_episodes)
-    _require_memory(8 * episodes * _widths(config), torch.device("cpu"), "the evaluation episodes")
+    # An audit runs in small batches, and keeps a few numbers an episode.
+    needed = 8 * episodes * _widths(config) + 200 * config.evaluation.audit_episodes
+    _require_memory(needed, torch.device("cpu"), "the evaluation episodes")
 
 
 def check_training_fits(config: Experiment) -> None:

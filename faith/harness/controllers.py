@@ -13,6 +13,8 @@ from faith.harness.schema import Experiment
 
 log = logging.getLogger(__name__)
 
+_AFTER_TRAINING = "env.", "shield.", "evaluation.", "runtime.", "objective._target_"
+
 
 @dataclass(frozen=True)
 class Controller:
@@ -23,6 +25,13 @@ class Controller:
 
 def find(target: str, seed: int | None, overrides: Sequence[str] = ()) -> list[Controller]:
     """A run folder's last weights, or an experiment's recorded ones: `seed`'s, or every seed's."""
+    for override in overrides:
+        key = override.lstrip("+~").partition("=")[0]
+        if key == "seed":
+            raise FaithError("Choose a trained controller's seed with --seed.")
+        if not key.startswith(_AFTER_TRAINING):
+            allowed = ", ".join(_AFTER_TRAINING)
+            raise FaithError(f"{key} cannot change a trained controller. These can: {allowed}")
     registry = Registry()
     if target in registry.rows or not Path(target).is_dir():
         seeds = registry.row(target).seeds if seed is None else [seed]

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import time
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -124,7 +125,7 @@ def _episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
 
 
 def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
-    config = folder.config
+    config, started = folder.config, time.monotonic()
     record, evaluator = Record(folder.name, config.seed), Evaluator(config)
     if record.provenance()["config_hash"] != config.fingerprint():
         raise FaithError(f"{record.selected} was selected under another config.")
@@ -142,6 +143,7 @@ def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
         storage.write_bytes(record.evaluated / "figures.npz", packed.getvalue())
     summary: dict[str, Any] = {
         "metrics": scores,
+        "seconds": round(time.monotonic() - started, 1),
         "config_hash": config.fingerprint(),
         "weights_hash": record.weights_hash(),
         "starts_hash": hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16],

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import pkgutil
+import sys
 import threading
 import time
 import traceback
@@ -43,6 +44,12 @@ class Job:
     arguments: dict[str, Any] = field(default_factory=dict)
     cost: float = 1.0
     """Relative to the other jobs, for the time left."""
+
+
+def _prepare_server(module: str) -> None:
+    # Left alone, the server would import from the current folder, not from where we did.
+    os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
+    _PROCESSES.set_forkserver_preload([module])
 
 
 def _end_with_parent() -> None:
@@ -124,7 +131,7 @@ class Board:
 
     def run(self, job: Job) -> Any:
         """The job's result. Several threads may each run one."""
-        _PROCESSES.set_forkserver_preload([job.function.partition(":")[0]])
+        _prepare_server(job.function.partition(":")[0])
         ours, theirs = _PROCESSES.Pipe(duplex=False)
         worker = _PROCESSES.Process(target=_work, args=(job, theirs))
         worker.start()

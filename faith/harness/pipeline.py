@@ -1,6 +1,7 @@
 """The commands behind DVC's stages, and `faith reproduce`, which keeps every core busy."""
 
 import logging
+import math
 import os
 import shutil
 import statistics
@@ -9,6 +10,8 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+
+from omegaconf import OmegaConf
 
 import faith
 from faith.errors import FaithError, did_you_mean
@@ -20,6 +23,8 @@ from faith.harness.run_folder import RunFolder, pipeline_folder
 log = logging.getLogger(__name__)
 
 QUICK = Path("data/quick")
+STAGE_SECONDS = 10
+"""Roughly what a row spends on selection and on starting its three stages."""
 
 
 def _folders(row: Row, registry: Registry) -> list[RunFolder]:
@@ -85,11 +90,36 @@ def _last_stage(row: Row) -> str:
     return f"{row.env}-{kind}@{row.name.partition('/')[2]}"
 
 
-def _dvc(*arguments: str) -> bool:
+def _dvc(*arguments: str, quiet: bool = False) -> subprocess.CompletedProcess[str]:
     # The stages call `faith`, which must be this installation's.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     command = [sys.executable, "-m", "dvc", *arguments]
-    return subprocess.run(command, env=os.environ | {"PATH": path}, check=False).returncode == 0
+    environment = os.environ | {"PATH": path}
+    return subprocess.run(command, env=environment, capture_output=quiet, text=True, check=False)
+
+
+def _require_stages(rows: Sequence[Row]) -> None:
+    listing = _dvc("stage", "list", "--name-only", "--fail", quiet=True)
+    if listing.returncode:
+        raise FaithError(f"DVC cannot read the pipeline. {' '.join(listing.stderr.split())}")
+    for row in rows:
+        if _last_stage(row) not in listing.stdout.split():
+            raise FaithError(f"dvc.yaml has no {row.name}: it reads rows/{row.env}.yaml only.")
+
+
+def _minutes_expected(jobs: Sequence[Job], rows: Sequence[Row], workers: int) -> int:
+    """For training `jobs` side by side, and then the stages of the `rows` that build on them."""
+    seconds = max(sum(job.cost for job in jobs) / workers, jobs[0].cost)
+    training = {job.arguments["folder"].name for job in jobs}
+    for row in rows:
+        if training & {row.name, row.source}:
+            per_seed = [
+                found.evaluation()["seconds"] + bool(row.source) * found.provenance()["seconds"]
+                for found in record.records(row)
+            ]
+            rounds = math.ceil(len(row.seeds) / workers)
+            seconds += STAGE_SECONDS + rounds * max(per_seed, default=0)
+    return math.ceil(seconds / 60)
 
 
 def enter_quick_copy(registry: Registry) -> None:
@@ -97,7 +127,8 @@ def enter_quick_copy(registry: Registry) -> None:
     shutil.rmtree(QUICK / "experiments", ignore_errors=True)
     for folder in registry.folders:
         shutil.copytree(folder, QUICK / "experiments", dirs_exist_ok=True)
-    shutil.copy(QUICK / "experiments/quick.yaml", QUICK / "experiments/overrides.yaml")
+    overrides = OmegaConf.merge(registry.read("overrides"), registry.read("quick"))
+    OmegaConf.save(overrides, QUICK / "experiments/overrides.yaml")
     for name in provenance.CODE:
         shutil.rmtree(QUICK / name, ignore_errors=True)
         shutil.copytree(Path(faith.__file__).parents[1] / name, QUICK / name)
@@ -120,20 +151,18 @@ def reproduce(targets: Sequence[str], workers: int, quick: bool) -> None:
     if quick:
         enter_quick_copy(registry)
         registry = Registry()
+    _require_stages(rows)
     jobs, timed = _training_jobs([row for row in rows if not row.source], registry)
     if jobs:
-        seconds = max(sum(job.cost for job in jobs) / workers, jobs[0].cost)
-        expected = f"about {max(seconds / 60, 1):.0f} min at the recorded runs' speed"
-        log.info(
-            "Training %d runs, %d at a time: %s. Selection and evaluation take about half as long.",
-            len(jobs),
-            workers,
-            expected if timed else "the time left shows once the first is done",
-        )
+        outlook = "With no record to go by, the time left shows after the first."
+        if timed:
+            minutes = _minutes_expected(jobs, rows, workers)
+            outlook = f"Expect about {minutes} min in all, at the speed of the recorded runs."
+        log.info("Training %d runs, %d at a time. %s", len(jobs), workers, outlook)
     failed = {job.arguments["folder"].name for job in run_all("train", jobs, workers)}
     stages = [_last_stage(row) for row in rows if not failed & {row.name, row.source}]
-    evaluated = not stages or _dvc("repro", "--keep-going", *stages)
-    rendered = _dvc("repro", "--single-item", "report")
+    evaluated = not stages or _dvc("repro", "--keep-going", *stages).returncode == 0
+    rendered = _dvc("repro", "--single-item", "report").returncode == 0
     if failed:
         raise FaithError(f"Training failed for {', '.join(sorted(failed))}; see above.")
     if not (evaluated and rendered):

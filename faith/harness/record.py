@@ -14,6 +14,13 @@ ROOT = Path("data/record")
 TUNING = ROOT / "tuning"
 
 
+def _hash_today(provenance: dict[str, Any], registry: Registry) -> str | None:
+    try:
+        return registry.restore(provenance["config"]).fingerprint()
+    except FaithError:
+        return None
+
+
 @dataclass(frozen=True)
 class Record:
     """The files of one experiment and seed."""
@@ -55,13 +62,9 @@ class Record:
         """Whether it is what `config`, and the weights it builds on, would give."""
         provenance, evaluation = self.provenance(), self.evaluation()
         wanted = config.fingerprint()
-        if provenance["config_hash"] != wanted:
-            # A new option changes every hash, but left at its default it changes no result.
-            try:
-                if registry.restore(provenance["config"]).fingerprint() != wanted:
-                    return False
-            except FaithError:
-                return False
+        # A new option changes every hash, but left at its default it changes no result.
+        if wanted != provenance["config_hash"] and wanted != _hash_today(provenance, registry):
+            return False
         if config.source:
             source = replace(self, name=config.source)
             if not (source.exists() and source.matches(registry.resolve(source.name), registry)):

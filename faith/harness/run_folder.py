@@ -49,6 +49,9 @@ class RunFolder:
     def candidate(self, iteration: int) -> Path:
         return self.path / f"candidate-{iteration}.safetensors"
 
+    def all_weights(self) -> list[Path]:
+        return [self.weights, *map(self.candidate, candidate_iterations(self.config))]
+
     def manifest(self) -> dict[str, Any]:
         return storage.read_json(self.manifest_path)
 
@@ -65,21 +68,20 @@ class RunFolder:
             return "holds files that are not a run" if self._contents() else None
         manifest = self.manifest()
         stored, wanted = flatten(manifest["config"]), flatten(self.config.training_settings())
-        # Keys that only one side has count, unless they are the sections that may differ.
+        other_code = manifest["code_hash"] != code_hash(self.config)
+        # Other code may have other options, so then only those both have can be compared.
+        keys = stored.keys() & wanted.keys() if other_code else stored.keys() | wanted.keys()
         changes = [
             f"{key} is {stored.get(key)} there and {wanted.get(key)} here"
-            for key in sorted(stored.keys() | wanted.keys())
+            for key in sorted(keys)
             if stored.get(key) != wanted.get(key)
             and not key.startswith(("evaluation.", "runtime."))
         ]
-        if accept_code_change and manifest["code_hash"] != code_hash(self.config):
-            # New code may bring new options; a changed value is still another config.
-            changes = [change for change in changes if change.split()[0] in stored.keys() & wanted]
         if changes:
             return f"holds a run with another config ({'; '.join(changes[:3])})"
         if manifest["source_weights"] != self.source_weights():
             return f"holds a run built on other weights of {self.config.source}"
-        if manifest["code_hash"] != code_hash(self.config) and not accept_code_change:
+        if other_code and not accept_code_change:
             return "holds a run made by other learning code (--accept-code-change carries it on)"
         return None
 
@@ -88,13 +90,8 @@ class RunFolder:
         if not self.manifest_path.is_file() or self.conflict():
             return 0
         manifest = self.manifest()
-        outputs = [
-            self.weights,
-            self.curve,
-            *map(self.candidate, candidate_iterations(self.config)),
-        ]
         if manifest["finished"]:
-            return None if all(path.is_file() for path in outputs) else 0
+            return None if all(path.is_file() for path in [self.curve, *self.all_weights()]) else 0
         return int(manifest["iteration"])
 
     def claim(self, accept_code_change: bool, supersede: bool) -> dict[str, Any]:
@@ -110,10 +107,16 @@ class RunFolder:
                 path.rename(aside / path.name)
             log.warning("%s %s. Moved that to %s.", self.path, reason, parent / aside.name)
         code = code_hash(self.config)
-        manifest = {"iteration": 0, "finished": False, "code_hash": code, "earlier_code": []}
-        manifest |= self.manifest() if self.manifest_path.is_file() else {"starts": []}
+        new = {
+            "iteration": 0,
+            "finished": False,
+            "code_hash": code,
+            "earlier_code": [],
+            "starts": [],
+        }
+        manifest: dict[str, Any] = self.manifest() if self.manifest_path.is_file() else new
         if manifest["code_hash"] != code:
-            manifest["earlier_code"] = [*manifest["earlier_code"], manifest["code_hash"]]  # type: ignore[misc]
+            manifest["earlier_code"].append(manifest["code_hash"])
         return manifest | {
             "experiment": self.name,
             "config": asdict(self.config),

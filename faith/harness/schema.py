@@ -41,12 +41,12 @@ class RuntimeConfig(Checked):
     threads: int = setting(1, at_least=1, at_most=1024)
     checkpoint_seconds: float = setting(5.0, at_least=0)
     """Stretched when needed so that saving takes under 5% of the time; 0 saves every iteration."""
-    wandb: str = "offline"
-    """offline, online or disabled."""
+    wandb: str | None = None
+    """offline, online or disabled. Null: WANDB_MODE if that is set, else offline."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.wandb not in ("offline", "online", "disabled"):
+        if self.wandb not in (None, "offline", "online", "disabled"):
             raise FaithError(
                 f"runtime.wandb must be offline, online or disabled, not {self.wandb}."
             )

@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 class Tracker:
     def __init__(self, name: str, config: Experiment, folder: Path) -> None:
         self.run: Any = None
-        if config.runtime.wandb == "disabled":
+        mode = config.runtime.wandb or os.environ.get("WANDB_MODE")
+        if mode == "disabled":
             return
         with self._guard():
             # Even offline, W&B would send its own crash reports.
@@ -30,7 +31,7 @@ class Tracker:
                 name=f"{name}/seed{config.seed}",
                 config=asdict(config),
                 dir=folder,
-                mode="online" if config.runtime.wandb == "online" else "offline",
+                mode="online" if mode == "online" else "offline",
                 settings=wandb.Settings(silent=True, console="off", x_disable_stats=True),
             )
 

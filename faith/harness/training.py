@@ -42,7 +42,8 @@ class _Run:
         self.started = time.monotonic()
         self.folder, self.manifest, self.config = folder, manifest, folder.config
         config, wanted = self.config, self.config.runtime.compile
-        compile = config.iterations >= COMPILE_FROM_ITERATIONS if wanted is None else wanted
+        repays = config.device != "cpu" or config.iterations >= COMPILE_FROM_ITERATIONS
+        compile = repays if wanted is None else wanted
         self.accelerate = Accelerator(config.device, compile and config.learn)
         self.trainer = assemble.make_trainer(config, self.accelerate)
         if config.source:
@@ -110,6 +111,16 @@ class _Run:
         self.resume_points.prune(keep=0)
 
 
+def _intact(folder: RunFolder) -> bool:
+    try:
+        for path in folder.all_weights():
+            checkpoints.load(path)
+    except storage.DamagedFileError as error:
+        log.warning("%s Training again.", error)
+        return False
+    return True
+
+
 def train(
     folder: RunFolder,
     progress: Progress,
@@ -126,7 +137,7 @@ def train(
         manifest = folder.claim(accept_code_change, supersede)
         if not folder.manifest_path.is_file() or folder.conflict():
             storage.write_json(folder.manifest_path, manifest)
-        if folder.iterations_done() is None:
+        if folder.iterations_done() is None and _intact(folder):
             log.info("%s is already trained.", folder.path)
             return
         run = _Run(folder, manifest)
