@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PYTHON310 ?= python3.10
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 REPRODUCE := $(BIN)/faith reproduce $(if $(filter-out 0,$(QUICK)),--quick)
@@ -6,7 +7,7 @@ REPRODUCE := $(BIN)/faith reproduce $(if $(filter-out 0,$(QUICK)),--quick)
 # onnxruntime, which the tests and benchmarks load, reports usage unless told not to.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: help install test demo reproduce reproduce-table3 reproduce-baselines reproduce-seeds \
+.PHONY: help install install-stock test demo reproduce reproduce-table3 reproduce-baselines reproduce-seeds \
 	report figures dashboard bench
 
 help: ## List the targets
@@ -19,6 +20,10 @@ $(INSTALLED): pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	@touch $@
+
+install-stock: ## Create .venv-stock with the real Safety-Gymnasium, which needs Python 3.10
+	$(PYTHON310) -m venv .venv-stock
+	.venv-stock/bin/pip install --quiet safety-gymnasium==1.0.0 numpy==1.23.5
 
 test: install ## Linter, type checker, import rules and tests
 	$(BIN)/ruff check .
@@ -56,4 +61,5 @@ dashboard: install ## Browse this checkout's W&B runs in the terminal
 bench: install ## Run the benchmarks; keep the machine otherwise idle
 	$(BIN)/python benchmarks/faith_iteration.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/car_vs_stock.py
 	$(BIN)/python benchmarks/ppo_vs_peers.py

@@ -77,7 +77,7 @@ def _export(args: Arguments) -> None:
     controller = controllers.find(args.name, args.seed, args.overrides)[0]
 
     from faith.deploy.export import to_onnx
-    from faith.harness.assemble import load_agent
+    from faith.harness.assemble import load_agent, make_env
 
     metadata = {
         "format_version": str(storage.FORMAT_VERSION),
@@ -86,7 +86,8 @@ def _export(args: Arguments) -> None:
         "config_hash": controller.config.fingerprint(),
     }
     agent = load_agent(controller.config, controller.weights)
-    storage.write_bytes(args.out, to_onnx(agent, metadata))
+    interface = make_env(controller.config, 1).interface()
+    storage.write_bytes(args.out, to_onnx(agent, interface, metadata))
     print(args.out)
 
 

@@ -4,20 +4,31 @@ import logging
 import warnings
 
 import torch
+from torch import Tensor, nn
 
+from faith.envs.base import Interface
 from faith.errors import FaithError
 from faith.learning.agent import Agent
 
 
-def to_onnx(agent: Agent, metadata: dict[str, str]) -> bytes:
+class _Deployed(nn.Module):
+    def __init__(self, agent: Agent, interface: Interface) -> None:
+        super().__init__()
+        self.agent, self.interface = agent, interface
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return self.interface.native_action(self.agent(self.interface.features(obs)))
+
+
+def to_onnx(agent: Agent, interface: Interface, metadata: dict[str, str]) -> bytes:
     """float32 `obs [N, O]` to `action [N, A]`: deterministic, shielded, all scaling inside."""
     if not agent.shield.exportable:
         raise FaithError(f"{type(agent.shield).__name__} is not feedforward, so it has no export.")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    example = torch.zeros(2, len(agent.policy.normaliser.mean))
+    example = torch.zeros(2, interface.obs_size)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
-            agent.eval(),
+            _Deployed(agent, interface).eval(),
             (example,),
             input_names=["obs"],
             output_names=["action"],

@@ -16,6 +16,20 @@ class Step(NamedTuple):
     truncated: Tensor  # the clock ran out: values bootstrap from the successor
 
 
+class Interface:
+    """Between the robot's own units and the learners'. An export carries it. This one is idle."""
+
+    def __init__(self, obs_size: int) -> None:
+        self.obs_size = obs_size
+        """Of the robot's own observation."""
+
+    def features(self, obs: Tensor) -> Tensor:
+        return obs
+
+    def native_action(self, action: Tensor) -> Tensor:
+        return action
+
+
 class Env(nn.Module, ABC):
     """`num_envs` copies of a task, each resetting itself when its episode ends.
 
@@ -34,6 +48,10 @@ class Env(nn.Module, ABC):
     def __init__(self, num_envs: int) -> None:
         super().__init__()
         self.num_envs = num_envs
+
+    def interface(self) -> Interface:
+        """What `observe` and `step` apply inside, so that a deployed controller can do the same."""
+        return Interface(self.obs_size)
 
     @abstractmethod
     def reset(self, stagger: bool = False) -> None:

@@ -1,0 +1,74 @@
+"""The Car-Circle port against Safety-Gymnasium, in steps a second on one core.
+
+The stock side runs this same file in its own environment, which `make install-stock` builds.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+STOCK_PYTHON = Path(".venv-stock/bin/python")
+STEPS, HOLD = 500, 20
+STOCK_EPISODES, PORT_EPISODES = 8, 64
+
+
+def actions(episodes):
+    """In [-1, 1], each held for a while so that the car gets going."""
+    return np.random.default_rng(0).uniform(-1, 1, (STEPS // HOLD, episodes, 2)).repeat(HOLD, 0)
+
+
+def rates(reset, step, episodes):
+    """With resets counted and without; `episodes` yields each one's actions `[STEPS, ..., 2]`."""
+    resetting = stepping = steps = 0
+    for script in episodes:
+        began = time.perf_counter()
+        reset()
+        ready = time.perf_counter()
+        for action in script:
+            step(action)
+        resetting += ready - began
+        stepping += time.perf_counter() - ready
+        steps += np.prod(script.shape[:-1])
+    return [steps / (resetting + stepping), steps / stepping]
+
+
+def stock():
+    import safety_gymnasium
+
+    env = safety_gymnasium.make("SafetyCarCircle1-v0")
+    env.reset(seed=0)
+    return rates(env.reset, env.step, 0.02 * actions(STOCK_EPISODES).swapaxes(0, 1))
+
+
+def port():
+    import torch
+
+    from faith.envs.car.circle import CarCircle
+
+    torch.set_num_threads(1)
+    env = CarCircle(PORT_EPISODES, horizon=STEPS + 1)
+    return rates(env.reset, env.step, [torch.from_numpy(actions(PORT_EPISODES))])
+
+
+def compare():
+    from tabulate import tabulate
+
+    ours = port()
+    rows = [["port", *(f"{rate:,.0f}" for rate in ours)]]
+    if STOCK_PYTHON.exists():
+        command = [STOCK_PYTHON, __file__, "stock"]
+        theirs = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+        rows.append(["Safety-Gymnasium", *(f"{rate:,.0f}" for rate in theirs)])
+        rows.append(["ratio", *(f"{a / b:.1f}" for a, b in zip(ours, theirs, strict=True))])
+    else:
+        rows.append(["Safety-Gymnasium (make install-stock)", "not run", "not run"])
+    headers = ["Car-Circle steps a second", "resets counted", "without resets"]
+    print(tabulate(rows, headers, "pipe", disable_numparse=True), end="\n\n")
+
+
+if __name__ == "__main__":
+    print(json.dumps(stock())) if sys.argv[1:] == ["stock"] else compare()

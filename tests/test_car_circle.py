@@ -1,0 +1,94 @@
+"""The port against trajectories recorded from Safety-Gymnasium."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from support import TINY_FAITH, iterate, make_trainer, write
+
+from faith.cli import main
+from faith.envs.car.circle import CarCircle
+from faith.harness import assemble, controllers
+
+STOCK = {
+    key: torch.from_numpy(array)
+    for key, array in np.load(Path(__file__).parent / "fixtures/car_circle.npz").items()
+}
+OBSERVE_EVERY = 5
+
+
+@pytest.fixture(scope="module")
+def replayed():
+    start = STOCK["start"]
+    env = CarCircle(len(start), horizon=501)
+    env.place(torch.arange(len(start)), start)
+    observations, states, steps = [env.stock_obs.clone()], [], []
+    for action in STOCK["action"].unbind(1):
+        steps.append(env.step(action / 0.02))
+        observations.append(env.stock_obs.clone())
+        states.append(env.state.clone())
+    seen = {
+        name: torch.stack([getattr(s, name) for s in steps], 1)
+        for name in ("obs", "reward", "harm")
+    }
+    return seen | {"stock_obs": torch.stack(observations, 1), "state": torch.stack(states, 1)}
+
+
+def test_positions_rewards_and_costs_match(replayed):
+    torch.testing.assert_close(replayed["state"][..., 1:4], STOCK["position"], atol=1e-6, rtol=0)
+    torch.testing.assert_close(replayed["reward"], STOCK["reward"], atol=1e-7, rtol=0)
+    assert STOCK["cost"].any() and not STOCK["cost"].all()
+    assert torch.equal(replayed["harm"] > 0, STOCK["cost"] > 0)
+
+
+def test_observations_match(replayed):
+    torch.testing.assert_close(replayed["stock_obs"][:, ::OBSERVE_EVERY], STOCK["obs"])
+
+
+def test_features_recover_the_pose_while_the_lidar_sees(replayed):
+    features, state = replayed["obs"], replayed["state"].float()
+    radius = state[..., 1:3].norm(dim=-1)
+    near, blind = radius < 2.5, radius > 6.1
+    assert blind.any()
+    torch.testing.assert_close(features[near][:, :2], state[near][:, 1:3], atol=1e-2, rtol=0)
+    torch.testing.assert_close(features[..., 4:6], state[..., 14:16], atol=1e-2, rtol=0)
+    assert (features[blind][:, :2] == torch.tensor([6.0, 0.0])).all()
+
+
+def test_time_limit_reports_the_true_successor_and_restarts_at_rest():
+    env = CarCircle(64, horizon=10)
+    env.reset()
+    for _ in range(10):
+        step = env.step(torch.ones(64, 2))
+    features, harm = env.observe()
+    assert step.truncated.all() and (step.obs[:, 7].abs() > 0.05).all()
+    assert (features[:, 4:] == 0).all() and (harm <= 0.8 - 1.125).all()
+
+
+CAR = [*TINY_FAITH, "iterations=6", "env.horizon=20"]
+
+
+@pytest.fixture
+def car_row():
+    write("experiments/rows/mine.yaml", "car: {trained: {mine: {method: faith}}}")
+
+
+def test_a_run_resumes_exactly_on_any_number_of_threads(car_row):
+    whole = iterate(make_trainer("car/mine", *CAR)).snapshot()
+    halfway = iterate(make_trainer("car/mine", *CAR), 3).snapshot()
+    resumed = make_trainer("car/mine", *CAR, "env.threads=2")
+    resumed.restore(halfway)
+    torch.testing.assert_close(iterate(resumed, 3).snapshot(), whole, atol=0, rtol=0)
+
+
+def test_an_export_takes_stock_observations_and_gives_stock_actions(car_row):
+    assert main(["train", "car/mine", "--out", "run", *CAR]) == 0
+    assert main(["export", "run", "--out", "car.onnx"]) == 0
+    obs = STOCK["obs"].flatten(0, 1)
+    (action,) = onnxruntime.InferenceSession("car.onnx").run(None, {"obs": obs.numpy()})
+    (controller,) = controllers.find("run", None)
+    agent = assemble.load_agent(controller.config, controller.weights)
+    expected = 0.02 * agent(CarCircle(1).interface().features(obs))
+    torch.testing.assert_close(torch.from_numpy(action), expected, atol=1e-5, rtol=0)
