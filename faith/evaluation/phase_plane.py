@@ -37,7 +37,7 @@ def _excess_predicted_harm(model: LearnedFilter) -> dict[str, Tensor]:
         return {}
     states, q = states[cornered], q[cornered].double()
     nominal, lowest = actions[q.argmax(1), None], q.amin(1, keepdim=True)
-    weights = torch.logspace(0, 5.5, 45)
+    weights = torch.logspace(0, 7, 57)
     chosen = [((actions - nominal) ** 2 + weight * q).argmin(1) for weight in weights]
     exact = q.gather(1, torch.stack(chosen, 1)) - lowest
     filtered = model(states, nominal, harm(states))

@@ -17,7 +17,7 @@ from faith.report.results import Result, Results
 Arrays = dict[str, np.ndarray]
 
 FEASIBLE_FILL = "#E4E4E4"
-HARM_FLOOR = 1e-6
+HARM_FLOOR = 1e-8
 """Logarithmic axes draw anything smaller here."""
 
 
