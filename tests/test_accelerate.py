@@ -14,6 +14,14 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA de
 SHORT = *TINY_FAITH, "iterations=10", "safety.precondition=false"
 
 
+def test_tracing_changes_no_state():
+    counters = torch.zeros(2)
+    graph, tensors = trace(lambda: counters.add_(1).mul_(2))
+    assert counters.tolist() == [0, 0]
+    graph(*tensors)
+    assert counters.tolist() == [2, 2]
+
+
 @pytest.mark.parametrize("name", ["di/faith", "di/rcrl"])
 def test_traced_steps_are_the_eager_steps(name):
     """Tracing is what could freeze a value that should change, on a CPU or a GPU."""

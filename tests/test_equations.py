@@ -103,6 +103,7 @@ def test_rescaling_a_value_network_keeps_its_predictions():
 def test_adam_equals_torchs():
     ours, theirs = (torch.nn.Parameter(torch.arange(6.0).view(2, 3)) for _ in range(2))
     optimiser = Adam([ours], 0.1, max_grad_norm=5.0)
+    optimiser.steps.zero_()  # torch counts from 0
     reference = torch.optim.Adam([theirs], 0.1, betas=(0.9, 0.99), eps=1e-10)
     for _ in range(30):
         optimiser.minimise((ours - 0.5).square().sum())

@@ -15,10 +15,13 @@ import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from filelock import FileLock
 from torch import Tensor, fx
+from torch._subclasses.fake_tensor import is_fake
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 Step = Callable[[], object]
 
@@ -41,11 +44,32 @@ def _processor() -> str:
     return f"{platform.machine()} {sorted(torch.cpu.get_capabilities().items())}"
 
 
+class _Undo(TorchDispatchMode):
+    """Remembers what each real tensor held before its first in-place change."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.before: dict[Tensor, Tensor] = {}
+
+    def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if op._schema.is_mutable and not is_fake(args[0]) and args[0] not in self.before:
+            with _disable_current_modes():
+                self.before[args[0]] = args[0].detach().clone()
+        return op(*args, **(kwargs or {}))
+
+    def restore(self) -> None:
+        for tensor, content in reversed(self.before.items()):
+            tensor.detach().copy_(content)
+
+
 def trace(step: Step) -> tuple[fx.GraphModule, list[Tensor]]:
     """The step's operations, gradients included, as a function of the tensors it touches."""
     from torch.fx.experimental.proxy_tensor import make_fx
 
-    traced = make_fx(lambda: step(), tracing_mode="fake", _allow_non_fake_inputs=True)()
+    # Fake tracing really runs arithmetic that has no fake operand, such as `counter += 1`.
+    with _Undo() as undo:
+        traced = make_fx(lambda: step(), tracing_mode="fake", _allow_non_fake_inputs=True)()
+    undo.restore()
     graph = fx.Graph()
     copies: dict[fx.Node, fx.Node] = {}
     inputs: dict[int, tuple[fx.Node, Tensor]] = {}

@@ -74,7 +74,8 @@ class Adam(nn.Module):
         self.peak_rate = learning_rate
         self.max_grad_norm = max_grad_norm
         self.rate = scalar(learning_rate)
-        self.steps = scalar(0)
+        # Bias correction counts from 1, not 0, so the first updates are a little shorter.
+        self.steps = scalar(1)
         self.loss = scalar(0)
 
     def anneal(self, progress: float) -> None:
