@@ -10,6 +10,7 @@ import tempfile
 import warnings
 
 import peers
+import torch
 from tabulate import tabulate
 from timing import ours, seconds_per_iteration
 
@@ -24,6 +25,7 @@ SETTINGS = [(128, 64, 24), (128, 256, 4), (4096, 64, 2)]
 def compare(envs: int, width: int, iterations: int) -> dict[str, object]:
     sizes = [f"num_envs={envs}", f"ppo.hidden=[{width},{width}]", "rollout_steps=32"]
     config = Registry().resolve("di/gtcbf", [*PLAIN_PPO, *sizes, *sys.argv[1:]])
+    torch.compiler.reset()  # or rsl_rl's compiled models would meet the limit on recompiling
     cold, cached = Accelerator(config.device), Accelerator(config.device)
     ours(config, cold)(1)
     learners = {

@@ -24,7 +24,8 @@ def to_onnx(agent: Agent, interface: Interface, metadata: dict[str, str]) -> byt
     """float32 `obs [N, O]` to `action [N, A]`: deterministic, shielded, all scaling inside."""
     if not agent.shield.exportable:
         raise FaithError(f"{type(agent.shield).__name__} is not feedforward, so it has no export.")
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in ("torch.onnx", "onnxscript"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     example = torch.zeros(2, interface.obs_size)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(

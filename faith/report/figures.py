@@ -21,6 +21,13 @@ HARM_FLOOR = 1e-8
 """Logarithmic axes draw anything smaller here."""
 
 
+_AT_THE_OPTIMUM: dict[str, dict[str, Any]] = {
+    "oracle": {"marker": "|", "ms": 12},
+    "gtcbf": {"marker": "s", "ms": 7},
+    "faith": {"marker": "*", "ms": 7, "zorder": 5},
+}
+
+
 def _colour(result: Result) -> str:
     return style.METHOD_COLOURS.get(result.row.method or "", style.GREY)
 
@@ -37,8 +44,15 @@ def _trade_off(shown: list[Result]) -> Figure:
     markers: dict[str, list[str]] = {}
     for place, result in enumerate(shown):
         colour = _colour(result)
-        unused = markers.setdefault(colour, list("*Pv^Dso"))
-        look = {"color": colour, "marker": unused.pop() if unused else "x", "ms": 4, "capsize": 2}
+        unused = markers.setdefault(colour, list("Pv^Dso"))
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": unused.pop() if unused else "x",
+            "ms": 4,
+            "capsize": 2,
+        }
+        # These three all but coincide, so they get marks that show through one another.
+        look |= _AT_THE_OPTIMUM.get(result.row.method or "", {})
         (reward, dx), (safety, dy) = (_span(result.values(m)) for m in ("reward", "safety"))
         everything.errorbar(reward, safety, dy, dx, mfc="none", **look)
         if safety >= 99:
