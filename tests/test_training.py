@@ -172,6 +172,14 @@ PLANE = (
     "ppo.gamma=0.95",
 )
 """Standing still earns 22 there, keeping to the wall 54, and ignoring it over 100."""
+REACHABILITY = (
+    "objective.margin=0.1",
+    "objective.gamma=0.99",
+    "ppo.learning_rate=0.001",
+    "ppo.entropy_weight=0.01",
+    "ppo.gae_lambda=0.95",
+)
+"""In place of the values tuned for the double integrator."""
 
 
 @pytest.mark.parametrize(
@@ -186,8 +194,8 @@ PLANE = (
             "safety.target_noise=0.1",
             "safety.backup_penalty=0.001",
         ],
-        ["di/rcrl", "objective.margin=0.1", "objective.multiplier_rate=1"],
-        ["di/rc-crpo", "objective.margin=0.1"],
+        ["di/rcrl", *REACHABILITY, "objective.multiplier_rate=1"],
+        ["di/rc-crpo", *REACHABILITY],
     ],
     ids=["faith", "faith-with-every-option", "rcrl", "rc-crpo"],
 )
