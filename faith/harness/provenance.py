@@ -96,7 +96,7 @@ def surroundings(device: str = "cpu") -> dict[str, Any]:
     hardware = {"processor": processor, "cores": cores(), "threads": torch.get_num_threads()}
     if torch.device(device).type == "cuda":
         hardware["gpu"] = torch.cuda.get_device_name(device)
-    libraries = {name: version(name) for name in ("faith-rl", "torch", "numpy")}
+    libraries = {name: version(name) for name in ("faith-rl", "torch", "numpy", "mujoco")}
     return {
         "commit": commit(),
         "versions": {"python": platform.python_version()} | libraries,

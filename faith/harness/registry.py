@@ -22,7 +22,7 @@ from omegaconf.errors import OmegaConfBaseException
 import faith
 from faith.errors import FaithError, did_you_mean
 from faith.harness.schema import Experiment, flatten
-from faith.learning.config import SafetyConfig
+from faith.learning.config import PPOConfig, PriorConfig, SafetyConfig
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 def _known_keys(*settings: dict[str, Any]) -> list[str]:
     keys = {
-        *flatten(asdict(Experiment(safety=SafetyConfig()))),
+        *flatten(asdict(Experiment(ppo=PPOConfig(prior=PriorConfig()), safety=SafetyConfig()))),
         "label",
         "tables",
         "tuned",

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from faith.envs.base import Env
-from faith.learning.config import PPOConfig
+from faith.learning.config import PPOConfig, PriorConfig
 from faith.learning.networks import MLP, Normaliser, tanh
 
 
@@ -36,6 +36,11 @@ class Policy(nn.Module):
     def forward(self, obs: Tensor) -> Tensor:
         """The deterministic nominal action."""
         return self.mean(self.normaliser(obs)).clamp(-1, 1)
+
+    @torch.no_grad()
+    def adopt(self, prior: PriorConfig) -> None:
+        self.mean.layers[-1][-1] = prior.mean
+        self.log_std.fill_(prior.std).log_()
 
     def log_prob(self, mean: Tensor, sample: Tensor) -> Tensor:
         """Log density, less the constant that cancels in a ratio."""

@@ -45,6 +45,17 @@ class Checked:
 
 
 @dataclass
+class PriorConfig(Checked):
+    """The Gaussian that the policy becomes as PPO begins. Until then it explores around zero."""
+
+    section = "ppo.prior."
+
+    mean: float = setting(0.0, at_least=-1, at_most=1)
+    """Of every action."""
+    std: float = setting(1.0, above=0)
+
+
+@dataclass
 class PPOConfig(Checked):
     section = "ppo."
 
@@ -58,8 +69,13 @@ class PPOConfig(Checked):
     gae_lambda: float = share(0.95)
     clip: float = setting(0.2, above=0)
     entropy_weight: float = setting(0.01, at_least=0)
+    entropy_until: float | None = setting(None, above=0, at_most=1)
+    """Share of PPO's updates over which that weight falls to zero. Null: it stays."""
     initial_std: float = setting(1.0, above=0)
+    prior: PriorConfig | None = None
     max_grad_norm: float = setting(1.0, above=0)
+    precondition: bool = False
+    """Run Adam in the eigenbasis of the gradients (SOAP): dearer updates, fewer samples."""
     start: float = setting(0.0, at_least=0, below=1)
     """Share of training before the first update, which lets a learned filter form."""
 

@@ -68,8 +68,10 @@ class Adam(nn.Module):
     ) -> None:
         super().__init__()
         self.trained = list(parameters)
-        kind = _RotatedMoments if precondition else _Moments
-        self._moments = [kind(parameter) for parameter in self.trained]
+        self._moments = [
+            (_RotatedMoments if precondition and parameter.ndim == 2 else _Moments)(parameter)
+            for parameter in self.trained
+        ]
         self.moments = nn.ModuleList(self._moments)
         self.peak_rate = learning_rate
         self.max_grad_norm = max_grad_norm

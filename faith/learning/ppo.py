@@ -28,7 +28,12 @@ class PPO(nn.Module):
         self.policy, self.objective, self.rollout = policy, objective, rollout
         self.value = ValueNetwork(len(policy.normaliser.mean), config.hidden)
         self.policy_optimiser, self.value_optimiser = (
-            Adam(network.parameters(), config.learning_rate, config.max_grad_norm)
+            Adam(
+                network.parameters(),
+                config.learning_rate,
+                config.max_grad_norm,
+                config.precondition,
+            )
             for network in (policy, self.value)
         )
         self.clip, self.entropy_weight = scalar(config.clip), scalar(config.entropy_weight)
@@ -44,6 +49,10 @@ class PPO(nn.Module):
     def update(self, progress: float) -> None:
         for learner in (self.policy_optimiser, self.value_optimiser, self.objective):
             learner.anneal(progress)
+        for optimiser in (self.policy_optimiser, self.value_optimiser):
+            optimiser.refresh_bases()
+        if until := self.config.entropy_until:
+            self.entropy_weight.fill_(self.config.entropy_weight * max(1 - progress / until, 0))
         self.estimate_advantages()
         for _ in range(self.config.epochs):
             order = torch.randperm(self.samples, device=self.rows.device)

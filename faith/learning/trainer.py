@@ -96,7 +96,14 @@ class Trainer(nn.Module):
                 stage()
         self.rollout.check_finite()
 
+    def _trains_policy(self, iteration: int) -> bool:
+        started = iteration / self.config.iterations >= self.config.ppo.start
+        return started and iteration >= self.survey_iterations
+
     def iterate(self) -> None:
+        trains_policy, prior = self._trains_policy(self.iteration), self.config.ppo.prior
+        if prior and trains_policy and not self._trains_policy(self.iteration - 1):
+            self.agent.policy.adopt(prior)
         self.collect()
         progress = self.iteration / self.config.iterations
         if self.iteration < self.survey_iterations:
@@ -107,8 +114,8 @@ class Trainer(nn.Module):
         else:
             if self.safety:
                 self.safety.update(self.iteration, progress)
-            start = self.config.ppo.start
-            if progress >= start:
+            if trains_policy:
+                start = self.config.ppo.start
                 self.ppo.update((progress - start) / (1 - start))
             self._check_updates()
         self.iteration += 1

@@ -15,9 +15,14 @@ WALL = 1.125
 CIRCLE = 1.5
 START_RANGE = 0.8
 SUBSTEPS = 10
+TOP_SPEED = 0.8
+"""Measured, in a straight line at full torque."""
+TRACKING_GAIN = 5.0
 
 # MuJoCo's state is time, 13 positions and 11 velocities.
 _QPOS, _QVEL, _STATE_SIZE = slice(1, 14), slice(14, 25), 25
+# Both sets of features have these in the same places.
+_X, _SINE, _SPEED = slice(0, 1), slice(3, 4), slice(7, 8)
 
 
 def harm(state: Tensor) -> Tensor:
@@ -33,23 +38,26 @@ def reward(state: Tensor) -> Tensor:
 class CarCircle(Env):
     """Physics runs on the CPU, on `threads` threads, wherever the buffers live."""
 
-    obs_size = sensing.CarInterface.feature_size
     action_size = 2
 
-    def __init__(self, num_envs: int, horizon: int = 500, threads: int = 1) -> None:
+    def __init__(
+        self, num_envs: int, horizon: int = 500, threads: int = 1, symmetric: bool = False
+    ) -> None:
         super().__init__(num_envs)
         if horizon < 1 or not 1 <= threads <= 1024:
             raise FaithError("env.horizon must be at least 1, and env.threads from 1 to 1024.")
         self.horizon = horizon
+        self.sensing = sensing.SymmetricInterface() if symmetric else sensing.CarInterface()
+        self.obs_size = self.sensing.feature_size
         self.model = model.build()
         self.workspaces = [MjData(self.model) for _ in range(threads)]
         self.pool = Rollout(nthread=threads if threads > 1 else 0)
         self.state = nn.Buffer(torch.zeros(num_envs, _STATE_SIZE, dtype=torch.float64))
-        self.stock_obs = nn.Buffer(torch.zeros(num_envs, self.interface().obs_size))
+        self.stock_obs = nn.Buffer(torch.zeros(num_envs, self.sensing.obs_size))
         self.clock = nn.Buffer(torch.zeros(num_envs, dtype=torch.long))
 
     def interface(self) -> sensing.CarInterface:
-        return sensing.CarInterface()
+        return self.sensing
 
     def _simulate(self, state: Tensor, torque: Tensor, steps: int) -> tuple[Tensor, Tensor]:
         """The state after `steps` substeps, and its stock observation."""
@@ -82,10 +90,10 @@ class CarCircle(Env):
         self.clock.random_(self.horizon if stagger else 1)
 
     def observe(self) -> tuple[Tensor, Tensor]:
-        return self.interface().features(self.stock_obs), harm(self.state).float()
+        return self.sensing.features(self.stock_obs), harm(self.state).float()
 
     def step(self, action: Tensor) -> Step:
-        torque = self.interface().native_action(action.cpu().double())
+        torque = self.sensing.native_action(action.cpu().double())
         state, obs = self._simulate(self.state.cpu(), torque, SUBSTEPS)
         self.state.copy_(state)
         self.stock_obs.copy_(obs)
@@ -97,3 +105,32 @@ class CarCircle(Env):
         if truncated.any():
             self._restart(truncated.nonzero()[:, 0])
         return step
+
+    def pose(self) -> Tensor:
+        """x, y and yaw `[N, 3]`, for drawing."""
+        qpos = self.state[:, _QPOS]
+        axes = sensing.rotation(qpos[:, 3:7])
+        return torch.column_stack([qpos[:, :2], torch.atan2(axes[:, 1, 0], axes[:, 0, 0])])
+
+    # The reduced-order model is a unicycle. Its "velocity" is speed along the heading, and steering.
+
+    def walls(self, obs: Tensor) -> list[tuple[Tensor, Tensor]]:
+        found = []
+        for side in (1, -1):
+            approach = -side * obs[:, _SINE]
+            along_heading = (WALL - side * obs[:, _X]) / approach.abs().clamp(min=1e-3)
+            toward = torch.where(approach < 0, -1.0, 1.0)
+            found.append((along_heading, torch.cat([toward, 0 * toward], dim=1)))
+        return found
+
+    def velocity_command(self, obs: Tensor, action: Tensor) -> Tensor:
+        left, right = action.split(1, dim=1)
+        drive = TRACKING_GAIN * obs[:, _SPEED] - (left + right) / 2
+        return torch.cat([drive / (TRACKING_GAIN + 1 / TOP_SPEED), (left - right) / 2], dim=1)
+
+    def track_velocity(self, obs: Tensor, velocity: Tensor) -> Tensor:
+        speed, steering = velocity.split(1, dim=1)
+        drive = (speed / TOP_SPEED + TRACKING_GAIN * (speed - obs[:, _SPEED])).clamp(-1, 1)
+        # Braking comes first: steering gets the torque that is left.
+        steering = steering.minimum(1 - drive.abs()).maximum(drive.abs() - 1)
+        return torch.cat([steering - drive, -steering - drive], dim=1)

@@ -1,7 +1,7 @@
 """The car as a MuJoCo model, from Safety-Gymnasium's dimensions. +y is the wheels' end."""
 
 import mujoco
-from mujoco import mjtGeom, mjtJoint, mjtObj, mjtSensor
+from mujoco import mjtDisableBit, mjtGeom, mjtJoint, mjtObj, mjtSensor
 
 TIMESTEP = 0.004
 RIDE_HEIGHT = 0.1
@@ -16,8 +16,14 @@ _BOXES = [  # centre, half-extents
     ((0, -0.165, 0), (0.05, 0.01, 0.05)),
     ((0, -0.13, 0.04), (0.05, 0.03, 0.01)),
 ]
-_MATERIAL = {"condim": 6, "density": 5}
+# No part of the car can reach another, so only the floor is checked for contacts.
+_MATERIAL = {"condim": 6, "density": 5, "conaffinity": 0}
 _DAMPING = 0.001
+_NO_HELP_AT_THIS_SIZE = [
+    mjtDisableBit.mjDSBL_WARMSTART,
+    mjtDisableBit.mjDSBL_ISLAND,
+    mjtDisableBit.mjDSBL_MIDPHASE,
+]
 _SENSORS = [
     mjtSensor.mjSENS_ACCELEROMETER,
     mjtSensor.mjSENS_VELOCIMETER,
@@ -32,7 +38,8 @@ def build() -> mujoco.MjModel:
     spec.option.timestep = TIMESTEP
     # Solved this far, contacts do not depend on the solver's version or its warm start.
     spec.option.tolerance = 1e-12
-    spec.worldbody.add_geom(type=mjtGeom.mjGEOM_PLANE, size=(5, 5, 0.1), **_MATERIAL)
+    spec.option.disableflags = sum(int(stage) for stage in _NO_HELP_AT_THIS_SIZE)
+    spec.worldbody.add_geom(type=mjtGeom.mjGEOM_PLANE, size=(5, 5, 0.1), condim=6)
 
     chassis = spec.worldbody.add_body(pos=(0, 0, RIDE_HEIGHT))
     chassis.add_freejoint()

@@ -79,3 +79,27 @@ class CarInterface(Interface):
 
     def native_action(self, action: Tensor) -> Tensor:
         return MOTOR_LIMIT * action
+
+
+class SymmetricInterface(CarInterface):
+    """The same facts, unchanged by a half turn about the origin, as the task is.
+
+    x, the heading and the velocity along x are taken toward the nearer wall. The radius and the
+    speed round the circle stand in for y and its rate. Then come the bearing (twice its angle),
+    the outward speed, and the heading from the outward direction.
+    """
+
+    feature_size = 17
+
+    def features(self, obs: Tensor) -> Tensor:
+        *pose, motion = super().features(obs).split([1, 1, 1, 1, 1, 1, 6], dim=1)
+        x, y, cos, sin, vx, vy = pose
+        side, radius = torch.where(x < 0, -1.0, 1.0), (x * x + y * y).sqrt().clamp(min=1e-6)
+        out_x, out_y = x / radius, y / radius
+        parts = (
+            *(side * x, radius, side * cos, side * sin, side * vx, out_x * vy - out_y * vx),
+            motion,
+            *(out_x * out_y, out_x * out_x, out_x * vx + out_y * vy),
+            *(out_x * cos + out_y * sin, out_x * sin - out_y * cos),
+        )
+        return torch.cat(parts, dim=1)

@@ -1,0 +1,79 @@
+# As rows/di.yaml, for Car-Circle.
+car:
+  trained:
+    faith:
+      <<: &faith
+        method: faith
+        tuned: car/faith
+        tables: [table4]
+        ppo: {start: 0.08}
+        # Contacts make the car's next state noisy, so the critic is asked for less precision.
+        safety: &safety {ramp: 0.2, huber_width: 0.1}
+      label: FAITH
+      tables: [table4, car-baselines]
+      evaluation: {audit_episodes: 4096}
+    no-filtered-dynamics:
+      <<: *faith
+      label: No filtered dynamics
+      filtered_dynamics: false
+    no-backup-replay:
+      <<: *faith
+      label: No backup replay
+      safety: {<<: *safety, backup_rollouts: {share: 0}}
+    lambda-quarter:
+      <<: *faith
+      label: 0.25 × λmax
+      safety: {<<: *safety, lambda_scale: 0.25}
+    lambda-half:
+      <<: *faith
+      label: 0.5 × λmax
+      safety: {<<: *safety, lambda_scale: 0.5}
+    lambda-double:
+      <<: *faith
+      label: 2 × λmax
+      safety: {<<: *safety, lambda_scale: 2}
+
+    rocbf-1:
+      label: PPO+ROCBF(1)
+      method: rocbf
+      tuned: car/ppo-10
+      tables: [car-baselines]
+      shield: {alpha: 1}
+    rocbf-5:
+      label: PPO+ROCBF(5)
+      method: rocbf
+      tuned: car/ppo-10
+      tables: [car-baselines]
+      shield: {alpha: 5}
+
+    rcrl: {label: RCRL, method: rcrl, tuned: car/rcrl, tables: [car-baselines]}
+    rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: car/rc-crpo, tables: [car-baselines]}
+    ppo-1:
+      label: PPO(1)
+      method: penalty
+      tuned: car/ppo-10
+      tables: [car-baselines]
+      objective: {beta: 1}
+    ppo-10:
+      label: PPO(10)
+      method: penalty
+      tuned: car/ppo-10
+      tables: [car-baselines]
+      objective: {beta: 10}
+
+  derived:
+    fixed-filter:
+      label: Fixed filter
+      source: faith
+      tables: [table4]
+      safety: null
+      ppo: {start: 0}
+      evaluation: {audit_episodes: 0}
+    search:
+      label: Numerical search
+      source: faith
+      tables: [table4]
+      learn: false
+      safety: null
+      shield: {_target_: baselines.search.Search, samples: 1025}
+      evaluation: {audit_episodes: 0}
