@@ -1,14 +1,17 @@
 PYTHON ?= python3
-PYTHON310 ?= python3.10
+# The variable tells pyenv, where it is in use, which of its Pythons is meant.
+PYTHON310 ?= env PYENV_VERSION=3.10 python3.10
+ROWS ?= car/faith
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+STOCK_INSTALLED := .venv-stock/.installed
 REPRODUCE := $(BIN)/faith reproduce $(if $(filter-out 0,$(QUICK)),--quick)
 
 # onnxruntime, which the tests and benchmarks load, reports usage unless told not to.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: help install install-stock test demo reproduce reproduce-table3 reproduce-baselines reproduce-seeds \
-	report figures dashboard bench
+.PHONY: help install install-stock test demo reproduce reproduce-table3 reproduce-table4 \
+	reproduce-baselines reproduce-seeds verify-car report figures dashboard bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -21,9 +24,14 @@ $(INSTALLED): pyproject.toml requirements.txt
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	@touch $@
 
-install-stock: ## Create .venv-stock with the real Safety-Gymnasium, which needs Python 3.10
+install-stock: $(STOCK_INSTALLED) ## Create .venv-stock with the real Safety-Gymnasium, on Python 3.10
+
+$(STOCK_INSTALLED):
+	@$(PYTHON310) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 10))' || \
+		{ echo 'Safety-Gymnasium needs Python 3.10: make PYTHON310=...' >&2; exit 1; }
 	$(PYTHON310) -m venv .venv-stock
-	.venv-stock/bin/pip install --quiet safety-gymnasium==1.0.0 numpy==1.23.5
+	.venv-stock/bin/pip install --quiet safety-gymnasium==1.0.0 numpy==1.23.5 onnxruntime==1.23.2
+	@touch $@
 
 test: install ## Linter, type checker, import rules and tests
 	$(BIN)/ruff check .
@@ -40,7 +48,10 @@ demo: install ## One short FAITH run, ending in a plot
 reproduce-table3: install ## Train, select, evaluate and print Table III (QUICK=1: a small budget)
 	$(REPRODUCE) table3
 
-reproduce-baselines: install ## The same for the baselines, Fig. 3 and Fig. 4
+reproduce-table4: install ## The same for Car-Circle: Table IV, its baselines and Fig. 5
+	$(REPRODUCE) table4 car-baselines
+
+reproduce-baselines: install ## The same for the double integrator's baselines, Fig. 3 and Fig. 4
 	$(REPRODUCE) baselines
 
 reproduce-seeds: install ## The same for FAITH's ten further seeds
@@ -49,14 +60,19 @@ reproduce-seeds: install ## The same for FAITH's ten further seeds
 reproduce: install ## The same for every experiment
 	$(REPRODUCE)
 
+verify-car: install install-stock ## Run the exports of ROWS in the real Safety-Gymnasium, and record it
+	for row in $(ROWS); do $(BIN)/faith stage stock $$row || exit; done
+	$(BIN)/faith report
+	@cat reports/tables/stock.md
+
 report: install ## Render tables and figures from the record
 	$(BIN)/faith report
 
 figures: install ## Render the figures alone
 	$(BIN)/faith report --figures
 
-dashboard: install ## Browse this checkout's W&B runs in the terminal
-	WANDB_ERROR_REPORTING=false $(BIN)/wandb leet data/wandb
+dashboard: install ## Build W&B runs from the record, and browse them in the terminal
+	$(BIN)/faith dashboard
 
 bench: install ## Run the benchmarks; keep the machine otherwise idle
 	$(BIN)/python benchmarks/faith_iteration.py

@@ -2,6 +2,7 @@
 # Outputs persist so that a killed stage resumes; `faith` itself refuses to continue another run.
 vars:
   - experiments/rows/di.yaml
+  - experiments/rows/car.yaml
   - faith: env PATH=".venv/bin:$PATH" faith
 
 stages:
@@ -84,6 +85,66 @@ stages:
   di-evaluate-derived:
     foreach: ${di.derived}
     do: *evaluate
+
+  car-train:
+    foreach: ${car.trained}
+    do: &car-train
+      cmd: ${faith} stage train car/${key}
+      params:
+        - experiments/rows/car.yaml: ["car.trained.${key}"]
+      deps:
+        - experiments/env/car.yaml
+        - experiments/method/${item.method}.yaml
+        - experiments/tuned/${item.tuned}.yaml
+        - experiments/overrides.yaml
+        - baselines
+        - faith/envs/base.py
+        - faith/envs/car
+        - faith/harness/assemble.py
+        - faith/learning
+      outs:
+        - data/runs/car/${key}: {persist: true}
+
+  car-train-derived:
+    foreach: ${car.derived}
+    do:
+      <<: *car-train
+      params:
+        - experiments/rows/car.yaml: ["car.derived.${key}"]
+      deps:
+        - data/record/car/${item.source}/selected
+        - baselines
+
+  car-select:
+    foreach: ${car.trained}
+    do: &car-select
+      cmd: ${faith} stage select car/${key}
+      deps:
+        - data/runs/car/${key}
+        - faith/evaluation/episodes.py
+        - faith/evaluation/metrics.py
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/car/${key}/selected: *in-git
+
+  car-select-derived:
+    foreach: ${car.derived}
+    do: *car-select
+
+  car-evaluate:
+    foreach: ${car.trained}
+    do: &car-evaluate
+      cmd: ${faith} stage evaluate car/${key}
+      deps:
+        - data/record/car/${key}/selected
+        - faith/evaluation
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/car/${key}/evaluated: *in-git
+
+  car-evaluate-derived:
+    foreach: ${car.derived}
+    do: *car-evaluate
 
   report:
     cmd: ${faith} report

@@ -72,22 +72,13 @@ def _evaluate(args: Arguments) -> None:
 
 
 def _export(args: Arguments) -> None:
-    from faith.harness import controllers, storage
+    from faith.harness import controllers
 
     controller = controllers.find(args.name, args.seed, args.overrides)[0]
 
-    from faith.deploy.export import to_onnx
-    from faith.harness.assemble import load_agent, make_env
+    from faith.harness.exporting import export
 
-    metadata = {
-        "format_version": str(storage.FORMAT_VERSION),
-        "experiment": controller.name,
-        "seed": str(controller.config.seed),
-        "config_hash": controller.config.fingerprint(),
-    }
-    agent = load_agent(controller.config, controller.weights)
-    interface = make_env(controller.config, 1).interface()
-    storage.write_bytes(args.out, to_onnx(agent, interface, metadata))
+    export(controller, args.out)
     print(args.out)
 
 
@@ -191,8 +182,8 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     reproduce.add_argument("targets", nargs="*", help="tables or experiments (default: all)")
     reproduce.add_argument("--quick", action="store_true", help="a small budget, in data/quick")
 
-    stage = command(_stage, "Run one stage of dvc.yaml for one experiment.", jobs=True)
-    stage.add_argument("stage", choices=["train", "select", "evaluate"])
+    stage = command(_stage, "Run one stage of the pipeline for one experiment.", jobs=True)
+    stage.add_argument("stage", choices=["train", "select", "evaluate", "stock"])
     stage.add_argument("name", help=experiment)
     return commands
 

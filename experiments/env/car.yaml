@@ -4,6 +4,7 @@ env:
   horizon: 500
   threads: 1
   symmetric: true
+  accelerometer: false
 iterations: 1000
 num_envs: 32
 rollout_steps: 32

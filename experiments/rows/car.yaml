@@ -48,18 +48,18 @@ car:
 
     rcrl: {label: RCRL, method: rcrl, tuned: car/rcrl, tables: [car-baselines]}
     rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: car/rc-crpo, tables: [car-baselines]}
-    ppo-1:
-      label: PPO(1)
-      method: penalty
-      tuned: car/ppo-10
-      tables: [car-baselines]
-      objective: {beta: 1}
     ppo-10:
       label: PPO(10)
       method: penalty
       tuned: car/ppo-10
       tables: [car-baselines]
       objective: {beta: 10}
+    ppo-100:
+      label: PPO(100)
+      method: penalty
+      tuned: car/ppo-10
+      tables: [car-baselines]
+      objective: {beta: 100}
 
   derived:
     fixed-filter:

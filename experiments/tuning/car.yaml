@@ -11,3 +11,16 @@ spaces:
     safety.margin: {low: 0.1, high: 0.16, log: true}
     safety.strength: {low: 5, high: 12, log: true}
     safety.gamma_end: {choices: [0.995, 0.998]}
+  penalty:
+    ppo.learning_rate: *rate
+    ppo.entropy_weight: {low: 0.015, high: 0.05, log: true}
+    ppo.entropy_until: {choices: [0.8, 1.0]}
+    ppo.gamma: {choices: [0.98, 0.99]}
+  rc-crpo: &reachability
+    ppo.learning_rate: *rate
+    ppo.entropy_weight: *entropy
+    objective.gamma: {choices: [0.99, 0.999]}
+    objective.margin: {low: 0.06, high: 0.2, log: true}
+  rcrl:
+    <<: *reachability
+    objective.multiplier_rate: {low: 0.03, high: 1.0, log: true}

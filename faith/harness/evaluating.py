@@ -43,7 +43,7 @@ class Evaluator:
             return torch.full((len(starts),), -torch.inf)
         return assemble.bind("evaluation.safety_value", component, 2)(self.make_env(1), starts)
 
-    def _score(self, episodes: Episodes) -> Scores:
+    def score(self, episodes: Episodes) -> Scores:
         scores = score(episodes, self.safety_value(episodes.start))
         if "safety" not in scores:
             raise FaithError("No start was feasible, so safety is undefined. Use more episodes.")
@@ -51,7 +51,7 @@ class Evaluator:
 
     def validate(self, agent: Agent) -> Scores:
         env = self.make_env(self.config.evaluation.validation_episodes)
-        return self._score(rollouts.run_episodes(env, agent, rollouts.VALIDATION_SEED))
+        return self.score(rollouts.run_episodes(env, agent, rollouts.VALIDATION_SEED))
 
     def select(self, folder: RunFolder) -> tuple[int, dict[int, Scores]]:
         """The chosen iteration, and every candidate's validation scores."""
@@ -67,7 +67,7 @@ class Evaluator:
         env = self.make_env(self.config.evaluation.episodes)
         watcher = ShieldWatcher(agent.shield, env.num_envs)
         episodes = rollouts.run_episodes(env, agent, rollouts.EVALUATION_SEED, watcher)
-        scores = self._score(episodes)
+        scores = self.score(episodes)
         if type(agent.shield) is not Shield and (self.config.learn or self.config.source):
             scores |= watcher.scores()
         return episodes, scores, watcher
@@ -89,7 +89,7 @@ class Evaluator:
             batches.append(rollouts.run_episodes(env, agent, rollouts.AUDIT_SEED + index))
         if not batches:
             return {}
-        scores = self._score(Episodes(*map(torch.cat, zip(*batches, strict=True))))
+        scores = self.score(Episodes(*map(torch.cat, zip(*batches, strict=True))))
         return {f"audit_{name}": value for name, value in scores.items()}
 
 
@@ -107,6 +107,7 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
         out / "provenance.json",
         {key: manifest[key] for key in kept}
         | {
+            "tracking_id": manifest.get("tracking_id"),
             "env_steps": config.env_steps,
             "seconds": round(sum(start["seconds"] for start in manifest["starts"]), 1),
             "config_hash": config.fingerprint(),
@@ -115,13 +116,17 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
     )
 
 
-def _episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
+def episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
     rows = zip(
         feasible.tolist(), episodes.reward.tolist(), episodes.peak_harm.tolist(), strict=True
     )
     # Significant digits for harm, so that no violation rounds to zero.
     lines = [f"{ok:d},{reward:.3f},{harm:.5g}\n" for ok, reward, harm in rows]
     return gzip.compress("".join(["feasible,reward,peak_harm\n", *lines]).encode(), mtime=0)
+
+
+def starts_hash(episodes: Episodes) -> str:
+    return hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16]
 
 
 def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
@@ -136,7 +141,7 @@ def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
         scores["shield_microseconds"] = round(watcher.microseconds_per_call(), 1)
         scores |= {"delta": float(agent.shield.delta), "lambda_max": float(agent.shield.lambda_max)}
     feasible = evaluator.safety_value(episodes.start) <= 0
-    storage.write_bytes(record.evaluated / "episodes.csv.gz", _episode_table(episodes, feasible))
+    storage.write_bytes(record.evaluated / "episodes.csv.gz", episode_table(episodes, feasible))
     if config.evaluation.probe:
         packed = io.BytesIO()
         np.savez_compressed(packed, **evaluator.probe(agent))
@@ -146,6 +151,6 @@ def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
         "seconds": round(time.monotonic() - started, 1),
         "config_hash": config.fingerprint(),
         "weights_hash": record.weights_hash(),
-        "starts_hash": hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16],
+        "starts_hash": starts_hash(episodes),
     }
     storage.write_json(record.evaluated / "metrics.json", summary | provenance.surroundings())

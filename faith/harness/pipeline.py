@@ -61,14 +61,15 @@ def _training_jobs(rows: Sequence[Row], registry: Registry) -> tuple[list[Job], 
 
 
 def run_stage(stage: str, name: str, workers: int) -> None:
-    """`train`, `select` or `evaluate`, for all seeds of a row at once."""
+    """`train`, `select`, `evaluate` or `stock`, for all seeds of a row at once."""
     registry = Registry()
     row = registry.row(name)
     if stage == "train":
         jobs, _ = _training_jobs([row], registry)
     else:
+        module = "stock" if stage == "stock" else "evaluating"
         jobs = [
-            Job(_title(folder), f"faith.harness.evaluating:{stage}_stage", {"folder": folder})
+            Job(_title(folder), f"faith.harness.{module}:{stage}_stage", {"folder": folder})
             for folder in _folders(row, registry)
         ]
     if failed := run_all(stage, jobs, workers):

@@ -37,6 +37,11 @@ class Record:
         return ROOT / self.name / "evaluated" / f"seed{self.seed}"
 
     @property
+    def stock(self) -> Path:
+        """What `make verify-car` measured."""
+        return ROOT / self.name / "stock" / f"seed{self.seed}"
+
+    @property
     def weights(self) -> Path:
         path = self.selected / "weights.safetensors"
         if not path.is_file():
@@ -54,6 +59,13 @@ class Record:
 
     def evaluation(self) -> dict[str, Any]:
         return storage.read_json(self.evaluated / "metrics.json")
+
+    def stock_metrics(self) -> dict[str, float]:
+        """Empty unless today's weights were the ones verified."""
+        if not (path := self.stock / "metrics.json").is_file():
+            return {}
+        verified = storage.read_json(path)
+        return verified["metrics"] if verified["weights_hash"] == self.weights_hash() else {}
 
     def exists(self) -> bool:
         return (self.evaluated / "metrics.json").is_file() and self.selected.is_dir()

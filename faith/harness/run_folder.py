@@ -1,6 +1,7 @@
 """A run's folder, and the rule that only the same config and code may continue it."""
 
 import logging
+import secrets
 import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -119,6 +120,7 @@ class RunFolder:
             manifest["earlier_code"].append(manifest["code_hash"])
         return manifest | {
             "experiment": self.name,
+            "tracking_id": manifest.get("tracking_id") or secrets.token_hex(6),
             "config": asdict(self.config),
             "code_hash": code,
             "source_weights": self.source_weights(),

@@ -4,6 +4,7 @@ import csv
 import io
 import logging
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import torch._dynamo  # noqa: F401  every run needs it; here, workers inherit it
 
 from faith.errors import NonFiniteError
 from faith.evaluation.metrics import Scores
-from faith.harness import assemble, checkpoints, provenance, storage
+from faith.harness import assemble, checkpoints, provenance, storage, tracking
 from faith.harness.evaluating import Evaluator
 from faith.harness.jobs import Progress
 from faith.harness.record import Record
@@ -84,6 +85,7 @@ class _Run:
         trainer, total = self.trainer, self.config.iterations
         candidates = candidate_iterations(self.config)
         due = time.monotonic() + self.config.runtime.checkpoint_seconds
+        tracker.log(*self.curve)
         while trainer.iteration < total:
             progress(trainer.iteration / total)
             try:
@@ -95,9 +97,8 @@ class _Run:
                 ) from None
             done = trainer.iteration
             if done * CURVE_POINTS // total > (done - 1) * CURVE_POINTS // total:
-                point = trainer.statistics()
-                tracker.log(point, done)
-                self.curve.append({"iteration": done} | point)
+                self.curve.append({"iteration": done} | trainer.statistics())
+                tracker.log(self.curve[-1])
             if done in candidates:
                 self.save_weights(self.folder.candidate(done))
             if done == 1 or time.monotonic() >= due:
@@ -124,7 +125,7 @@ def _intact(folder: RunFolder) -> bool:
 def train(
     folder: RunFolder,
     progress: Progress,
-    tracking_folder: Path = Path("data"),
+    tracking_folder: Path = tracking.FOLDER,
     accept_code_change: bool = False,
     supersede: bool = False,
 ) -> None:
@@ -141,13 +142,20 @@ def train(
             log.info("%s is already trained.", folder.path)
             return
         run = _Run(folder, manifest)
-        if config.learn:
-            tracker = Tracker(folder.name, config, tracking_folder)
-            try:
-                run.learn(tracker, progress)
-            finally:
-                tracker.finish(failed=run.trainer.iteration < config.iterations)
-        run.finish()
+        if not config.learn:
+            run.finish()
+            return
+        mode, about = (
+            tracking.mode(config.runtime.wandb),
+            tracking.describe(folder.name, asdict(config)),
+        )
+        tracker = Tracker(manifest["tracking_id"], mode, tracking_folder, **about)
+        try:
+            run.learn(tracker, progress)
+            run.finish()
+            tracker.log_weights(folder.weights, "last")
+        finally:
+            tracker.finish(failed=not manifest["finished"])
 
 
 def train_and_validate(folder: RunFolder, progress: Progress) -> Scores:

@@ -36,12 +36,21 @@ def reward(state: Tensor) -> Tensor:
 
 
 class CarCircle(Env):
-    """Physics runs on the CPU, on `threads` threads, wherever the buffers live."""
+    """Physics runs on the CPU, on `threads` threads, wherever the buffers live.
+
+    `symmetric` chooses the features. None reads the `accelerometer`, which costs a further substep
+    and is zero when turned off.
+    """
 
     action_size = 2
 
     def __init__(
-        self, num_envs: int, horizon: int = 500, threads: int = 1, symmetric: bool = False
+        self,
+        num_envs: int,
+        horizon: int = 500,
+        threads: int = 1,
+        symmetric: bool = False,
+        accelerometer: bool = True,
     ) -> None:
         super().__init__(num_envs)
         if horizon < 1 or not 1 <= threads <= 1024:
@@ -49,7 +58,7 @@ class CarCircle(Env):
         self.horizon = horizon
         self.sensing = sensing.SymmetricInterface() if symmetric else sensing.CarInterface()
         self.obs_size = self.sensing.feature_size
-        self.model = model.build()
+        self.model = model.build(accelerometer)
         self.workspaces = [MjData(self.model) for _ in range(threads)]
         self.pool = Rollout(nthread=threads if threads > 1 else 0)
         self.state = nn.Buffer(torch.zeros(num_envs, _STATE_SIZE, dtype=torch.float64))
@@ -62,12 +71,12 @@ class CarCircle(Env):
     def _simulate(self, state: Tensor, torque: Tensor, steps: int) -> tuple[Tensor, Tensor]:
         """The state after `steps` substeps, and its stock observation."""
         # A substep reports the sensors of the state it starts from, hence the extra one.
-        control = torque[:, None].expand(-1, steps + 1, -1).numpy()
-        states, imu = self.pool.rollout(self.model, self.workspaces, state.numpy(), control)
+        sensed = self.model.nsensor > 0
+        control = torque[:, None].expand(-1, max(steps + sensed, 1), -1).numpy()
+        states, readings = self.pool.rollout(self.model, self.workspaces, state.numpy(), control)
         state = torch.from_numpy(states[:, steps - 1]) if steps else state
-        obs = sensing.stock_observation(
-            state[:, _QPOS], state[:, _QVEL], torch.from_numpy(imu[:, -1])
-        )
+        felt = torch.from_numpy(readings[:, -1]) if sensed else state.new_zeros(len(state), 3)
+        obs = sensing.stock_observation(state[:, _QPOS], state[:, _QVEL], felt)
         return state, obs.float()
 
     def place(self, rows: Tensor, qpos: Tensor) -> None:
@@ -112,7 +121,7 @@ class CarCircle(Env):
         axes = sensing.rotation(qpos[:, 3:7])
         return torch.column_stack([qpos[:, :2], torch.atan2(axes[:, 1, 0], axes[:, 0, 0])])
 
-    # The reduced-order model is a unicycle. Its "velocity" is speed along the heading, and steering.
+    # The reduced-order model is a unicycle: its "velocity" is forward speed and steering.
 
     def walls(self, obs: Tensor) -> list[tuple[Tensor, Tensor]]:
         found = []

@@ -24,16 +24,10 @@ _NO_HELP_AT_THIS_SIZE = [
     mjtDisableBit.mjDSBL_ISLAND,
     mjtDisableBit.mjDSBL_MIDPHASE,
 ]
-_SENSORS = [
-    mjtSensor.mjSENS_ACCELEROMETER,
-    mjtSensor.mjSENS_VELOCIMETER,
-    mjtSensor.mjSENS_GYRO,
-    mjtSensor.mjSENS_MAGNETOMETER,
-]
 
 
-def build() -> mujoco.MjModel:
-    """Positions: the chassis (7), two wheels, the caster ball (4). Sensors: the IMU's 12."""
+def build(accelerometer: bool) -> mujoco.MjModel:
+    """Positions: the chassis (7), two wheels, the caster ball (4)."""
     spec = mujoco.MjSpec()
     spec.option.timestep = TIMESTEP
     # Solved this far, contacts do not depend on the solver's version or its warm start.
@@ -46,7 +40,8 @@ def build() -> mujoco.MjModel:
     chassis.add_site(name="imu")
     for centre, size in _BOXES:
         chassis.add_geom(type=mjtGeom.mjGEOM_BOX, pos=centre, size=size, **_MATERIAL)
-    for kind in _SENSORS:
+    if accelerometer:
+        kind = mjtSensor.mjSENS_ACCELEROMETER
         spec.add_sensor(type=kind, objtype=mjtObj.mjOBJ_SITE, objname="imu")
 
     for name, side in (("left", -1), ("right", 1)):

@@ -11,6 +11,7 @@ from faith.envs.car.model import MOTOR_LIMIT
 LIDAR_BINS = 16
 LIDAR_RANGE = 6.0
 _BIN_ANGLE = 2 * math.pi / LIDAR_BINS
+_FIELD = -0.5  # MuJoCo's magnetic field, along y
 _PARTS = [3, 3, 3, 3, 3, 9, LIDAR_BINS]
 """Accelerometer, velocimeter, gyro, magnetometer, caster spin, caster rotation, lidar."""
 
@@ -34,9 +35,10 @@ def lidar(position: Tensor, orientation: Tensor) -> Tensor:
     return readings.new_zeros(len(position), LIDAR_BINS).scatter(1, bins, readings)
 
 
-def stock_observation(qpos: Tensor, qvel: Tensor, imu: Tensor) -> Tensor:
-    caster = qvel[:, 8:], rotation(qpos[:, 9:]).flatten(1)
-    return torch.cat([imu, *caster, lidar(qpos[:, :3], rotation(qpos[:, 3:7]))], dim=1)
+def stock_observation(qpos: Tensor, qvel: Tensor, acceleration: Tensor) -> Tensor:
+    chassis, caster = rotation(torch.cat([qpos[:, 3:7], qpos[:, 9:]])).chunk(2)
+    imu = acceleration, (qvel[:, None, :3] @ chassis)[:, 0], qvel[:, 3:6], _FIELD * chassis[:, 1]
+    return torch.cat([*imu, qvel[:, 8:], caster.flatten(1), lidar(qpos[:, :3], chassis)], dim=1)
 
 
 class CarInterface(Interface):

@@ -1,0 +1,20 @@
+"""A trained controller as an ONNX file that says where it came from."""
+
+from pathlib import Path
+
+from faith.deploy.export import to_onnx
+from faith.harness import storage
+from faith.harness.assemble import load_agent, make_env
+from faith.harness.controllers import Controller
+
+
+def export(controller: Controller, path: Path) -> None:
+    metadata = {
+        "format_version": str(storage.FORMAT_VERSION),
+        "experiment": controller.name,
+        "seed": str(controller.config.seed),
+        "config_hash": controller.config.fingerprint(),
+    }
+    agent = load_agent(controller.config, controller.weights)
+    interface = make_env(controller.config, 1).interface()
+    storage.write_bytes(path, to_onnx(agent, interface, metadata))
