@@ -150,9 +150,44 @@ stages:
     cmd: ${faith} report
     deps:
       - data/record
+      - docs/assumptions.md
       - experiments
       - faith/report
+    metrics:
+      - reports/metrics.json: *in-git
     outs:
+      - reports/index.html: *in-git
+      - reports/claims.csv: *in-git
       - reports/results.csv: *in-git
       - reports/tables: *in-git
       - reports/figures: *in-git
+
+plots:
+  - di-faith-reward:
+      title: Training reward of di/faith
+      x: iteration
+      y:
+        data/record/di/faith/selected/seed0/curve.csv: train/reward
+        data/record/di/faith/selected/seed1/curve.csv: train/reward
+        data/record/di/faith/selected/seed2/curve.csv: train/reward
+  - di-faith-safety:
+      title: Training safety of di/faith
+      x: iteration
+      y:
+        data/record/di/faith/selected/seed0/curve.csv: train/safety
+        data/record/di/faith/selected/seed1/curve.csv: train/safety
+        data/record/di/faith/selected/seed2/curve.csv: train/safety
+  - car-faith-reward:
+      title: Training reward of car/faith
+      x: iteration
+      y:
+        data/record/car/faith/selected/seed0/curve.csv: train/reward
+        data/record/car/faith/selected/seed1/curve.csv: train/reward
+        data/record/car/faith/selected/seed2/curve.csv: train/reward
+  - car-faith-safety:
+      title: Training safety of car/faith
+      x: iteration
+      y:
+        data/record/car/faith/selected/seed0/curve.csv: train/safety
+        data/record/car/faith/selected/seed1/curve.csv: train/safety
+        data/record/car/faith/selected/seed2/curve.csv: train/safety

@@ -5,8 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from faith.errors import FaithError, did_you_mean
+
+if TYPE_CHECKING:
+    from faith.report.outcomes import Outcomes
+    from faith.report.results import Results
 
 Arguments = argparse.Namespace
 
@@ -63,12 +68,55 @@ def _evaluate(args: Arguments) -> None:
             agent = load_agent(controller.config, controller.weights)
             _, scores[controller.config.seed], _ = evaluator.evaluate(agent)
             if args.plot and index == 0:
-                from faith.report.figures import plot_controller
+                from faith.report.figures.paths import plot_controller
 
-                plot_controller(controller.name, evaluator.probe(agent), args.plot)
-    print(scores_by_seed(scores))
+                arrays = evaluator.probe(agent)
+                plot_controller(controller.name, arrays, controller.method, args.plot)
+    print(scores_by_seed(scores).text())
     if args.plot:
         print(args.plot)
+
+
+def _play(args: Arguments) -> None:
+    from faith.harness import controllers
+    from faith.report.figures.paths import animate, require_gif
+
+    controller = controllers.find(args.name, args.seed, args.overrides)[0]
+    default = Path("data/play", f"{controller.name}-seed{controller.config.seed}.gif")
+    require_gif(out := args.out or default)
+
+    from faith.harness.assemble import load_agent
+    from faith.harness.evaluating import Evaluator
+
+    arrays = Evaluator(controller.config).probe(load_agent(controller.config, controller.weights))
+    animate(controller.name, arrays, controller.method, out)
+    print(out)
+
+
+def _outcomes(name: str, overrides: list[str], results: "Results") -> "Outcomes":
+    """From the record if it has them; otherwise the controller is evaluated now."""
+    from faith.harness import controllers
+    from faith.report.outcomes import Outcomes
+
+    found = controllers.find(name, None, overrides)
+    if name in results.registry.rows and not overrides and results.of(name).by_seed:
+        return results.of(name).outcomes
+
+    from faith.harness.evaluating import episode_rows
+
+    hashes, tables = zip(*(episode_rows(each.config, each.weights) for each in found), strict=True)
+    return Outcomes(name, hashes, tables)
+
+
+def _compare(args: Arguments) -> None:
+    from faith.report.compare import differences
+    from faith.report.results import Results
+
+    overrides = [word for word in args.names if "=" in word and not Path(word).is_dir()]
+    if len(names := [word for word in args.names if word not in overrides]) < 2:
+        raise FaithError("Name at least two experiments or run folders.")
+    results = Results()
+    print(differences([_outcomes(name, overrides, results) for name in names]).text())
 
 
 def _export(args: Arguments) -> None:
@@ -88,6 +136,36 @@ def _report(args: Arguments) -> None:
     print(f"Rendered {render(figures_only=args.figures)}/")
 
 
+def _verify(_: Arguments) -> None:
+    from faith.report.verify import verify
+
+    listing, lost = verify()
+    print(listing)
+    if lost:
+        raise FaithError("\n".join(["Claims that held no longer do.", *lost]))
+
+
+def _dashboard(args: Arguments) -> None:
+    from faith.harness.jobs import Board
+    from faith.report import dashboard
+    from faith.report.render import require_record
+    from faith.report.results import Results
+
+    require_record()
+    results = Results()
+    seeds = [(result, found) for result in results.all.values() for found in result.records]
+    with Board() as board, board.track("W&B runs from the record") as progress:
+        for done, (result, found) in enumerate(seeds):
+            progress(done / len(seeds))
+            dashboard.log_seed(result, found, "offline")
+        dashboard.log_report(results)
+    print(dashboard.RUNS)
+    if args.sync:
+        print(dashboard.sync(results, args.sync))
+    elif sys.stdout.isatty():
+        dashboard.browse()
+
+
 def _tune(args: Arguments) -> None:
     from faith.harness.tuning import Study
 
@@ -95,9 +173,9 @@ def _tune(args: Arguments) -> None:
     summary = study.run(_workers(args))
     print(study.publish(summary))
 
-    from faith.report.figures import plot_study
+    from faith.report.figures import studies, style
 
-    plot_study(summary, study.folder / "history.png")
+    style.save(studies.histories([summary]), study.folder / "history.png")
     print(study.folder / "history.png")
 
 
@@ -115,6 +193,10 @@ def _stage(args: Arguments) -> None:
     from faith.harness.pipeline import run_stage
 
     run_stage(args.stage, args.name, _workers(args))
+    if args.stage in ("evaluate", "stock"):
+        from faith.report.dashboard import log_experiment
+
+        log_experiment(args.name)
 
 
 def _workers(args: Arguments) -> int:
@@ -168,12 +250,27 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     evaluate.add_argument("--seed", type=int, help="default: every reported seed")
     evaluate.add_argument("--plot", type=Path, metavar="FILE", help="draw its paths (.png, .pdf)")
 
+    play = command(_play, "Animate a trained controller's episodes.", trained)
+    play.add_argument("--seed", type=int, help="default: the first reported seed")
+    play.add_argument("--out", type=Path, metavar="FILE.gif", help="default: under data/play")
+
+    compare = command(_compare, "Paired differences from the first, on the same starts.")
+    compare.add_argument(
+        "names", nargs="+", metavar="NAME", help="experiments or run folders, then any key=value"
+    )
+
     export = command(_export, "Write a trained controller as ONNX.", trained)
     export.add_argument("--seed", type=int, help="default: the first reported seed")
     export.add_argument("--out", type=Path, metavar="FILE", required=True)
 
-    report = command(_report, "Render tables and figures from the record.")
+    report = command(_report, "Render the page, tables and figures from the record.")
     report.add_argument("--figures", action="store_true", help="the figures alone")
+    command(_verify, "Judge the paper's claims; fail if one that held no longer does.")
+
+    dashboard = command(_dashboard, "Build W&B runs from the record, and browse them.")
+    dashboard.add_argument(
+        "--sync", metavar="ENTITY", help="upload them to this W&B account, and create the dashboard"
+    )
 
     tune = command(_tune, "Search an experiment's settings, or resume.", experiment, jobs=True)
     tune.add_argument("--trials", type=_positive, help="default: the declared budget")

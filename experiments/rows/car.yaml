@@ -8,9 +8,9 @@ car:
         tables: [table4]
         ppo: {start: 0.08}
         # Contacts make the car's next state noisy, so the critic is asked for less precision.
-        safety: &safety {ramp: 0.2, huber_width: 0.1}
+        safety: &safety {ramp: 0.2, huber_width: 0.1, backup_rollouts: {share: 0.125}}
       label: FAITH
-      tables: [table4, car-baselines]
+      tables: [table4, car-baselines, stock]
       evaluation: {audit_episodes: 4096}
     no-filtered-dynamics:
       <<: *faith

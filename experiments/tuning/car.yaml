@@ -1,24 +1,24 @@
 # What `faith tune` does on Car-Circle. All methods share this budget.
-trials: 6
+trials: 4
 seeds: [100]
 validation_episodes: 128
 min_safety: 100
 
 spaces:
   faith:
-    ppo.learning_rate: &rate {low: 1.5e-3, high: 4e-3, log: true}
-    ppo.entropy_weight: &entropy {low: 0.01, high: 0.03, log: true}
-    safety.margin: {low: 0.1, high: 0.16, log: true}
-    safety.strength: {low: 5, high: 12, log: true}
-    safety.gamma_end: {choices: [0.995, 0.998]}
+    safety.margin: {low: 0.095, high: 0.125, log: true}
+    safety.strength: {low: 5, high: 7.5, log: true}
+    safety.gamma_end: {choices: [0.99, 0.995]}
+    safety.filter_learning_rate: {low: 1.5e-3, high: 3e-3, log: true}
+    safety.random_nominal_share: {low: 0.2, high: 0.45}
   penalty:
-    ppo.learning_rate: *rate
+    ppo.learning_rate: &rate {low: 1.5e-3, high: 4e-3, log: true}
     ppo.entropy_weight: {low: 0.015, high: 0.05, log: true}
     ppo.entropy_until: {choices: [0.8, 1.0]}
     ppo.gamma: {choices: [0.98, 0.99]}
   rc-crpo: &reachability
     ppo.learning_rate: *rate
-    ppo.entropy_weight: *entropy
+    ppo.entropy_weight: {low: 0.01, high: 0.03, log: true}
     objective.gamma: {choices: [0.99, 0.999]}
     objective.margin: {low: 0.06, high: 0.2, log: true}
   rcrl:

@@ -22,6 +22,13 @@ class Controller:
     config: Experiment
     weights: Path
 
+    @property
+    def method(self) -> str | None:
+        """As the registry has it today, for the colour of a plot."""
+        rows = Registry().rows
+        row = rows.get(self.config.source or self.name)
+        return row.method if row else None
+
 
 def find(target: str, seed: int | None, overrides: Sequence[str] = ()) -> list[Controller]:
     """A run folder's last weights, or an experiment's recorded ones: `seed`'s, or every seed's."""

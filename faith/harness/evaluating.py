@@ -6,6 +6,7 @@ import io
 import time
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -127,6 +128,14 @@ def episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
 
 def starts_hash(episodes: Episodes) -> str:
     return hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16]
+
+
+def episode_rows(config: Experiment, weights: Path) -> tuple[str, np.ndarray]:
+    """What the record would hold: the starts' hash, and feasible, reward and peak harm `[N, 3]`."""
+    evaluator = Evaluator(config)
+    episodes, _, _ = evaluator.evaluate(assemble.load_agent(config, weights))
+    columns = evaluator.safety_value(episodes.start) <= 0, episodes.reward, episodes.peak_harm
+    return starts_hash(episodes), np.column_stack(columns)
 
 
 def evaluate_stage(folder: RunFolder, progress: Progress) -> None:

@@ -133,8 +133,8 @@ def enter_quick_copy(registry: Registry) -> None:
     for name in provenance.CODE:
         shutil.rmtree(QUICK / name, ignore_errors=True)
         shutil.copytree(Path(faith.__file__).parents[1] / name, QUICK / name)
-    for name in ("dvc.yaml", ".dvcignore"):
-        shutil.copy(name, QUICK / name)
+    for name in ("dvc.yaml", ".dvcignore", "docs/assumptions.md"):
+        storage.write_bytes(QUICK / name, Path(name).read_bytes())
     settings = "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n"
     storage.write_text(QUICK / ".dvc/config", settings)
     os.chdir(QUICK)

@@ -69,6 +69,7 @@ class Tracker:
                 ),
                 **about,
             )
+            self.first_new_iteration = self.run.step
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -83,7 +84,7 @@ class Tracker:
         if self.run:
             with self._guard():
                 for point in points:
-                    if point["iteration"] >= self.run.starting_step:
+                    if point["iteration"] >= self.first_new_iteration:
                         self.run.log(point, step=int(point["iteration"]))
 
     def log_weights(self, path: Path, alias: str) -> None:

@@ -5,7 +5,7 @@ import io
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pylatexenc.latexencode import unicode_to_latex
 from tabulate import tabulate
@@ -45,6 +45,8 @@ class Table:
     headers: list[str]
     rows: list[list[str]]
     note: str = ""
+    experiments: list[str] = field(default_factory=list)
+    """The one that each row is of."""
 
     def _grid(self, style: str, rows: list[list[str]]) -> str:
         sides = ["left", *["right"] * (len(self.headers) - 1)] if rows else None

@@ -1,26 +1,52 @@
 """Writes `reports/`."""
 
+import json
+import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
 from faith.errors import FaithError
 from faith.harness import record, storage
-from faith.report import tables
+from faith.report import tables, verdicts
 from faith.report.formats import as_csv
+from faith.report.outcomes import METRICS
 from faith.report.results import Results
 
 REPORTS = Path("reports")
+CLAIMS = REPORTS / "claims.csv"
+
+
+def require_record() -> None:
+    if not record.ROOT.is_dir():
+        raise FaithError(f"There is no {record.ROOT} here. `faith reproduce` makes one.")
+
+
+def _dvc_metrics(results: Results, judged: list[verdicts.Verdict]) -> str:
+    means = {
+        name: {m: round(statistics.fmean(result.values(m)), 6) for m in METRICS if result.values(m)}
+        for name, result in results.all.items()
+        if result.by_seed
+    }
+    return json.dumps({"claims": verdicts.tally(judged)} | means, indent=1) + "\n"
 
 
 def text_files(results: Results) -> dict[Path, str]:
+    from faith.report import page
+
     rows = [
         (name, seed, metric, f"{value:.10g}")
         for name, result in results.all.items()
         for seed, metrics in result.by_seed.items()
         for metric, value in metrics.items()
     ]
-    files = {REPORTS / "results.csv": as_csv([("experiment", "seed", "metric", "value"), *rows])}
-    for name, table in tables.build(results).items():
+    judged, built = verdicts.judge(results), tables.build(results)
+    files = {
+        REPORTS / "results.csv": as_csv([("experiment", "seed", "metric", "value"), *rows]),
+        CLAIMS: as_csv([verdicts.Verdict._fields, *judged]),
+        REPORTS / "metrics.json": _dvc_metrics(results, judged),
+        REPORTS / "index.html": page.html(results, judged, built),
+    }
+    for name, table in built.items():
         for ending, text in (
             ("md", table.markdown()),
             ("tex", table.latex()),
@@ -31,15 +57,14 @@ def text_files(results: Results) -> dict[Path, str]:
 
 
 def render(figures_only: bool = False) -> Path:
-    from faith.report import figures
+    from faith.report.figures import catalogue
 
-    if not record.ROOT.is_dir():
-        raise FaithError(f"There is no {record.ROOT} here to render. `faith reproduce` makes one.")
+    require_record()
     results = Results()
     if not figures_only:
         for path, text in text_files(results).items():
             storage.write_text(path, text)
-    figures.draw_all(results, REPORTS / "figures")
+    catalogue.draw_all(results, REPORTS / "figures")
     return REPORTS
 
 

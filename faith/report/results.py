@@ -1,32 +1,42 @@
 """The record as numbers: one value for each experiment, seed and metric."""
 
+import csv
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
 
 from faith.harness import record
 from faith.harness.record import Record
 from faith.harness.registry import Registry, Row
+from faith.report import metrics, paper
+from faith.report.outcomes import Outcomes
+from faith.report.uncertainty import safety_lower_bound
+
+Arrays = dict[str, np.ndarray]
 
 
-def safety_lower_bound(safe: int, episodes: int, confidence: float = 0.95) -> float:
-    """The exact one-sided (Clopper-Pearson) bound on the safety rate, in percent."""
-    return 100 * float(betaincinv(safe, episodes - safe + 1, 1 - confidence)) if safe else 0.0
+def _arrays(found: Record) -> Arrays:
+    path = found.evaluated / "figures.npz"
+    return dict(np.load(path)) if path.is_file() else {}
 
 
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
     evaluation = found.evaluation()
-    metrics = dict(evaluation["metrics"])
+    values = evaluation["metrics"] | found.stock_metrics()
     for prefix in ("", "audit_"):
-        if episodes := metrics.get(f"{prefix}feasible_episodes"):
-            bound = safety_lower_bound(metrics[f"{prefix}safe_episodes"], episodes)
-            metrics[f"{prefix}safety_lower_bound"] = bound
+        if episodes := values.get(f"{prefix}feasible_episodes"):
+            bound = safety_lower_bound(values[f"{prefix}safe_episodes"], episodes)
+            values[f"{prefix}safety_lower_bound"] = bound
     if oracle and oracle["starts_hash"] == evaluation["starts_hash"]:
-        metrics["reward_gap"] = oracle["metrics"]["reward"] - metrics["reward"]
-    return metrics
+        values["reward_gap"] = oracle["metrics"]["reward"] - values["reward"]
+    if "lambdas" in (arrays := _arrays(found)):
+        # The bound is diam(A)² / λ, and the one action lies in [-1, 1].
+        values["share_of_harm_bound"] = float(
+            max(arrays["exact_excess"][1] * arrays["lambdas"] / 4)
+        )
+    return values
 
 
 @dataclass
@@ -34,6 +44,10 @@ class Result:
     row: Row
     state: str
     by_seed: dict[int, dict[str, float]]
+    method: str | None = None
+    """A derived row's is its source's."""
+    spread: str = "seeds"
+    """What ± is over, as in the paper's table."""
 
     @property
     def label(self) -> str:
@@ -41,21 +55,47 @@ class Result:
             "" if self.state in ("recorded", "not run") else f" ({self.state})"
         )
 
-    def values(self, metric: str) -> list[float]:
-        return [metrics[metric] for metrics in self.by_seed.values() if metric in metrics]
+    @property
+    def records(self) -> list[Record]:
+        return [Record(self.row.name, seed) for seed in self.by_seed]
 
-    def arrays(self, seed: int) -> dict[str, np.ndarray]:
-        path = Record(self.row.name, seed).evaluated / "figures.npz"
-        return dict(np.load(path)) if path.is_file() else {}
+    def values(self, metric: str) -> list[float]:
+        return [values[metric] for values in self.by_seed.values() if metric in values]
+
+    def cell(self, metric: str) -> str:
+        if not self.by_seed:
+            return "not run"
+        if self.spread == "episodes" and metric in ("reward", "peak_harm"):
+            return metrics.cell(self.outcomes.sample(metric).ravel().tolist(), metric)
+        return metrics.cell(self.values(metric), metric)
+
+    def arrays(self, seed: int | None = None) -> Arrays:
+        """What figures are drawn from; by default the first seed's."""
+        return _arrays(Record(self.row.name, min(self.by_seed) if seed is None else seed))
+
+    def curve(self, seed: int) -> list[dict[str, float]]:
+        with (Record(self.row.name, seed).selected / "curve.csv").open(newline="") as file:
+            return [{k: float(v) for k, v in point.items() if v} for point in csv.DictReader(file)]
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        paths = [found.evaluated / "episodes.csv.gz" for found in self.records]
+        return Outcomes(
+            self.row.name,
+            [found.evaluation()["starts_hash"] for found in self.records],
+            [np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2) for path in paths],
+        )
 
 
 class Results:
     def __init__(self) -> None:
         self.registry = Registry()
+        self.paper = paper.load(self.registry)
         self.tables: dict[str, dict[str, Any]] = dict(self.registry.read("tables"))
-        for row in self.registry.rows.values():
-            for table in row.tables:
-                self.tables.setdefault(table, {"title": table})
+        named = (table for row in self.registry.rows.values() for table in row.tables)
+        for table in (*named, *self.paper.numbers):
+            self.tables.setdefault(table, {"title": table})
+        self._results: dict[str, Result] = {}
 
     def _oracle(self, row: Row) -> dict[str, Any] | None:
         """The evaluation that `row` is measured against, if it is of the same task."""
@@ -69,17 +109,44 @@ class Results:
                         return found.evaluation()
         return None
 
-    @cached_property
+    def _read(self, name: str) -> Result:
+        table = next((t for t in self.paper.numbers.values() if name in t.rows), None)
+        if not (row := self.registry.rows.get(name)):
+            label = table and table.rows[name].label
+            return Result(Row(name, "trained", label or name), "not run", {})
+        oracle = self._oracle(row)
+        return Result(
+            row,
+            record.state(row, self.registry),
+            {found.seed: _metrics(found, oracle) for found in record.records(row)},
+            self.registry.rows[row.source or name].method,
+            table.spread if table else "seeds",
+        )
+
+    def of(self, name: str) -> Result:
+        """One that the registry lacks is not run."""
+        if name not in self._results:
+            self._results[name] = self._read(name)
+        return self._results[name]
+
+    @property
     def all(self) -> dict[str, Result]:
-        results = {}
-        for name, row in self.registry.rows.items():
-            oracle = self._oracle(row)
-            by_seed = {found.seed: _metrics(found, oracle) for found in record.records(row)}
-            results[name] = Result(row, record.state(row, self.registry), by_seed)
-        return results
+        return {name: self.of(name) for name in self.registry.rows}
+
+    def printed(self, table: str) -> dict[str, dict[str, str]]:
+        """The paper's values by experiment: those that are judged, and any that are only shown."""
+        judged = self.paper.numbers[table].rows if table in self.paper.numbers else {}
+        return {name: row.values for name, row in judged.items()} | self.tables[table].get(
+            "paper", {}
+        )
 
     def of_table(self, table: str) -> list[Result]:
         """In the paper's order; rows that it lacks come last."""
-        order = list(dict.fromkeys([*self.tables[table].get("paper", {}), *self.all]))
-        rows = [self.all[name] for name in order if name in self.all]
-        return [result for result in rows if table in result.row.tables]
+        rows, mark = self.registry.rows, self.tables[table].get("with_every_row_that_has")
+        return [
+            self.of(name)
+            for name in dict.fromkeys([*self.printed(table), *rows])
+            if name not in rows
+            or table in rows[name].tables
+            or (mark and self.of(name).values(mark))
+        ]

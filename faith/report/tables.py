@@ -1,103 +1,81 @@
 """Which numbers each table shows."""
 
-import statistics
 from collections.abc import Sequence
 
 from faith.report.formats import Table
+from faith.report.metrics import ABSENT, AUDIT, COLUMNS, DIAGNOSTICS, OUTCOMES, STOCK, cell, title
 from faith.report.results import Result, Results
 
-COLUMNS = {
-    "safety": ("Safety %", ".2f"),
-    "reward": ("Reward", ".2f"),
-    "reward_gap": ("Gap to oracle", ".2f"),
-    "peak_harm": ("Peak harm", ".4f"),
-    "excess_harm": ("Excess harm", ".6f"),
-    "safety_lower_bound": ("Safety % at least", ".3f"),
-    "false_safe_rate": ("False safe %", ".4f"),
-    "intervention_rate": ("Intervenes %", ".1f"),
-    "intervention_size": ("By", ".3f"),
-    "shield_microseconds": ("μs a call", ".0f"),
-    "audit_safety": ("Audit safety %", ".4f"),
-    "audit_safety_lower_bound": ("Audit safety % at least", ".4f"),
+_NOTES = {
+    "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",
+    "reward_gap": "Gap and excess are against the oracle on the same starts.",
+    "audit_safety": "The audit uses further fresh starts; its bound is exact, at 95%.",
+    "stock_safety": "Stock: the ONNX export in Safety-Gymnasium, from starts that it draws.",
 }
-_OUTCOMES = list(COLUMNS)[:5]
-_DIAGNOSTICS = list(COLUMNS)[5:10]
-_AUDIT = list(COLUMNS)[10:]
-ABSENT = "n/a"
-
-_PROTOCOL = (
-    "Safety and reward are over feasible starts, peak harm over infeasible ones; gap and excess "
-    "are against the oracle on the same starts."
-)
-_SPREAD = "Mean ± sample standard deviation over seeds."
 
 
-def cell(values: Sequence[float], metric: str) -> str:
-    if not values:
-        return ABSENT
-    style = "z" + COLUMNS[metric][1]
-    mean = format(statistics.fmean(values), style)
-    if "safety" in metric and float(mean) == 100 > min(values):  # 100 must mean no violation
-        mean = format(100 - 10 ** -len(mean.partition(".")[2]), style)
-    return f"{mean} ± {statistics.stdev(values):{style}}" if len(set(values)) > 1 else mean
+def _spread(over: str = "seeds") -> str:
+    return f"Mean ± sample standard deviation over {over}."
 
 
-def _ours(result: Result, metric: str) -> str:
-    return cell(result.values(metric), metric) if result.by_seed else "not run"
+def _measured(shown: Sequence[Result], metrics: Sequence[str]) -> list[str]:
+    """Those of `metrics` that a row has; safety and reward even if none has."""
+    return [m for m in metrics if m in ("safety", "reward") or any(r.values(m) for r in shown)]
 
 
-def _seed_cells(metrics: dict[str, float], shown: Sequence[str]) -> list[str]:
-    return [cell([metrics[metric]] if metric in metrics else [], metric) for metric in shown]
+def _notes(metrics: Sequence[str]) -> list[str]:
+    return [note for metric, note in _NOTES.items() if metric in metrics]
 
 
-def _headers(metrics: Sequence[str]) -> list[str]:
-    return [COLUMNS[metric][0] for metric in metrics]
+def _seed_cells(values: dict[str, float], shown: Sequence[str]) -> list[str]:
+    return [cell([values[metric]] if metric in values else [], metric) for metric in shown]
 
 
 def _beside_the_paper(results: Results, name: str) -> Table:
-    paper = results.tables[name].get("paper", {})
+    paper, shown = results.printed(name), results.of_table(name)
     compared = {metric for values in paper.values() for metric in values}
-    headers, shown = ["Method"], results.of_table(name)
-    rows = [[result.label] for result in shown]
-    for metric in _OUTCOMES:
-        headers += [COLUMNS[metric][0], *["Paper"] * (metric in compared)]
+    headers, rows = ["Method"], [[result.label] for result in shown]
+    measured = _measured(shown, OUTCOMES)
+    for metric in (m for m in OUTCOMES if m in {*measured, *compared}):
+        headers += [title(metric), *["Paper"] * (metric in compared)]
         for row, result in zip(rows, shown, strict=True):
             theirs = str(paper.get(result.row.name, {}).get(metric, ABSENT))
-            row += [_ours(result, metric), *[theirs] * (metric in compared)]
-    note = f"{_SPREAD} {_PROTOCOL}" + " n/a: not in our summary of the paper." * bool(paper)
-    cost = {r.row.name: r.values("shield_microseconds") for r in shown}
-    for result in shown:
-        own, source = cost[result.row.name], cost.get(result.row.source or "")
-        if own and source and (theirs := paper.get(result.row.name, {}).get("slowdown")):
-            ours = statistics.fmean(own) / statistics.fmean(source)
-            note += f" {result.label} takes {ours:.1f} times as long a call as the filter"
-            note += f" (paper: {theirs})."
-    return Table(results.tables[name].get("title", name), headers, rows, note)
+            row += [result.cell(metric), *[theirs] * (metric in compared)]
+    over = results.paper.numbers[name].spread if name in results.paper.numbers else "seeds"
+    notes = [_spread(over), *_notes(measured if over == "seeds" else [])]
+    if paper and any(ABSENT in row for row in rows):
+        notes.append("n/a: not in our summary of the paper.")
+    caption, names = results.tables[name].get("title", name), [r.row.name for r in shown]
+    return Table(caption, headers, rows, " ".join(notes), names)
 
 
 def _seed_by_seed(results: Results, name: str) -> Table:
-    shown, rows = [*_OUTCOMES, *_AUDIT], []
-    for result in results.of_table(name):
+    shown, rows, names = results.of_table(name), [], []
+    mark = results.tables[name].get("with_every_row_that_has")
+    metrics = _measured(shown, [*OUTCOMES, *AUDIT, *STOCK])
+    metrics += [mark] * (mark in COLUMNS and mark not in metrics)
+    for result in shown:
         for seed in result.row.seeds:
-            metrics = result.by_seed.get(seed)
-            cells = _seed_cells(metrics, shown) if metrics else ["not run"] * len(shown)
+            values = result.by_seed.get(seed, {})
+            cells = [text.replace(ABSENT, "not run") for text in _seed_cells(values, metrics)]
             rows.append([result.label, str(seed), *cells])
-    note = f"{_PROTOCOL} The audit uses further fresh starts; its bound is exact, at 95%."
-    return Table(
-        results.tables[name].get("title", name), ["Method", "Seed", *_headers(shown)], rows, note
-    )
+            names.append(result.row.name)
+    headers = ["Method", "Seed", *map(title, metrics)]
+    caption = results.tables[name].get("title", name)
+    return Table(caption, headers, rows, " ".join(_notes(metrics)), names)
 
 
 def _shields(results: Results) -> Table:
     shielded = [result for result in results.all.values() if result.values("intervention_rate")]
-    rows = [[r.label, *(_ours(r, metric) for metric in _DIAGNOSTICS)] for r in shielded]
+    rows = [[r.label, r.row.env, *map(r.cell, DIAGNOSTICS)] for r in shielded]
     note = (
-        f"{_SPREAD} The safety bound is exact and one-sided at 95%, for each seed's feasible "
+        f"{_spread()} The safety bound is exact and one-sided at 95%, for each seed's feasible "
         "starts. False safe: of the steps where the critic gave the executed action Q ≤ 0, those "
         "followed by a violation. An intervention changes the action by more than 0.01; "
         "its size is their mean. Calls are timed on one state at a time."
     )
-    return Table("What the filters do", ["Method", *_headers(_DIAGNOSTICS)], rows, note)
+    headers, names = ["Method", "Task", *map(title, DIAGNOSTICS)], [r.row.name for r in shielded]
+    return Table("What the filters do", headers, rows, note, names)
 
 
 def build(results: Results) -> dict[str, Table]:
@@ -108,7 +86,8 @@ def build(results: Results) -> dict[str, Table]:
     return tables | {"filters": _shields(results)}
 
 
-def scores_by_seed(scores: dict[int, dict[str, float]]) -> str:
-    shown = [metric for metric in COLUMNS if any(metric in each for each in scores.values())]
-    rows = [[str(seed), *_seed_cells(metrics, shown)] for seed, metrics in scores.items()]
-    return Table("", ["Seed", *_headers(shown)], rows).text()
+def scores_by_seed(scores: dict[int, dict[str, float]]) -> Table:
+    measured = [*OUTCOMES, *DIAGNOSTICS, *AUDIT, *STOCK]
+    shown = [metric for metric in measured if any(metric in each for each in scores.values())]
+    rows = [[str(seed), *_seed_cells(values, shown)] for seed, values in scores.items()]
+    return Table("", ["Seed", *map(title, shown)], rows)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from faith.errors import FaithError
 from faith.harness import storage
+from faith.report.results import Result
 
 COLUMN, PAGE = 3.4, 7.0
 """Widths, in inches, in a two-column paper."""
@@ -24,6 +25,10 @@ METHOD_COLOURS = {
     "penalty": ORANGE,
     "rocbf": VERMILION,
 }
+
+FILL = "#E4E4E4"
+HARM_FLOOR = 1e-8
+"""Logarithmic axes draw anything smaller here."""
 
 _NO_DATE = {
     "png": {"Software": None},
@@ -43,6 +48,16 @@ mpl.rcParams.update(
         "figure.constrained_layout.use": True,
     }
 )
+
+
+def colour(method: str | None) -> str:
+    return METHOD_COLOURS.get(method or "", GREY)
+
+
+def variants(shown: list[Result]) -> list[int]:
+    """For each, how many before it share its colour, so that marks or dashes can differ."""
+    colours = [colour(result.method) for result in shown]
+    return [colours[:place].count(each) for place, each in enumerate(colours)]
 
 
 def literal(text: str) -> str:

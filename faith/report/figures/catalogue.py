@@ -1,0 +1,72 @@
+"""Which figures the record gives. One with nothing recorded to show is left out."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from faith.harness import record, storage
+from faith.report.figures import curves, excess_harm, paths, studies, style, trade_off
+from faith.report.figures.views import drawable
+from faith.report.results import Result, Results
+
+_BARS = "Bars run from the least to the greatest seed."
+_BANDS = "Episodes of the exploring policy, from all starts; bands span the seeds."
+
+
+class Entry(NamedTuple):
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+def _recorded(results: Results, *tables: str) -> list[Result]:
+    shown = (r for table in tables if table in results.tables for r in results.of_table(table))
+    return list({result.row.name: result for result in shown if result.by_seed}.values())
+
+
+def _with_paths(shown: list[Result]) -> list[Result]:
+    return [result for result in shown if drawable(result.arrays())]
+
+
+def figures(results: Results) -> list[Entry]:
+    di, car = _recorded(results, "baselines"), _recorded(results, "car-baselines")
+    cars = _with_paths(_recorded(results, "car-baselines", "table4"))
+    faith = results.of("di/faith")
+    sweep = [faith, *(r for name, r in results.all.items() if name.startswith("di/lambda-"))]
+    tuned = [storage.read_json(path) for path in sorted(record.TUNING.rglob("*.json"))]
+    candidates: list[tuple[str, str, Callable[..., Figure], list]] = [
+        ("fig3", f"Fig. 3: the double integrator. {_BARS}", trade_off.with_peak_harm, di),
+        ("fig4", "Fig. 4: paths of each method's first seed.", paths.side_by_side, _with_paths(di)),
+        (
+            "excess-harm",
+            "Excess predicted harm against λ, beside the paper's bound.",
+            partial(excess_harm.against_lambda, faith),
+            sweep if faith.values("share_of_harm_bound") else [],
+        ),
+        ("fig5", f"Fig. 5: Car-Circle. {_BARS}", trade_off.all_feasible, car),
+        ("car-paths", "Car-Circle from above: each method's first seed.", paths.side_by_side, cars),
+        ("curves-di", f"The double integrator. {_BANDS}", curves.learning_curves, di),
+        ("curves-car", f"Car-Circle. {_BANDS}", curves.learning_curves, car),
+        ("tuning", "Every trial of every tuning study.", studies.histories, tuned),
+    ]
+    return [Entry(name, text, partial(draw, data)) for name, text, draw, data in candidates if data]
+
+
+def animations(results: Results) -> dict[str, Result]:
+    """FAITH on each task, by file name."""
+    shown = [r for name, r in results.all.items() if name.endswith("/faith") and r.by_seed]
+    return {f"{result.row.env}-faith.gif": result for result in _with_paths(shown)}
+
+
+def draw_all(results: Results, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for entry in figures(results):
+        figure = entry.draw()
+        style.save(figure, folder / f"{entry.name}.png")
+        figure.set_layout_engine("none")  # already laid out
+        style.save(figure, folder / f"{entry.name}.pdf")
+    for name, result in animations(results).items():
+        paths.animate(result.row.name, result.arrays(), result.method, folder / name)

@@ -1,0 +1,40 @@
+"""Learning curves."""
+
+from collections import defaultdict
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from faith.report.figures import style
+from faith.report.results import Result
+
+_PANELS = {"train/reward": "Training reward", "train/safety": "Training safety (%)"}
+
+
+def _by_steps(result: Result, key: str) -> dict[float, list[float]]:
+    """Every seed's value, by millions of environment steps."""
+    values = defaultdict(list)
+    for found in result.records:
+        provenance = found.provenance()
+        per_iteration = provenance["env_steps"] / provenance["config"]["iterations"] / 1e6
+        for point in result.curve(found.seed):
+            if key in point:
+                values[point["iteration"] * per_iteration].append(point[key])
+    return dict(sorted(values.items()))
+
+
+def learning_curves(shown: list[Result]) -> Figure:
+    figure = Figure((style.PAGE, 2.5))
+    for axes, (key, label) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
+        for result, variant in zip(shown, style.variants(shown), strict=True):
+            if not (values := _by_steps(result, key)):
+                continue
+            low, mean, high = np.array([(min(v), np.mean(v), max(v)) for v in values.values()]).T
+            colour, dashes = style.colour(result.method), ["-", "--", ":", "-."][variant % 4]
+            axes.fill_between(list(values), low, high, color=colour, alpha=0.12, linewidth=0)
+            layer = 3 if result.method == "faith" else 2
+            name = style.literal(result.label)
+            axes.plot(list(values), mean, dashes, color=colour, label=name, lw=0.8, zorder=layer)
+        axes.set(xlabel="Environment steps (millions)", ylabel=label)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
+    return figure

@@ -1,0 +1,86 @@
+"""Episodes as still paths and as animations."""
+
+import io
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+from PIL import Image
+
+from faith.errors import FaithError
+from faith.harness import storage
+from faith.report.figures import style
+from faith.report.figures.views import View, view_of
+from faith.report.results import Arrays, Result
+
+FRAMES = 125
+
+
+def _backdrop(axes: Axes, title: str, view: View) -> None:
+    view.scenery(axes)
+    axes.set(title=style.literal(title), xlabel=view.labels[0], ylabel=view.labels[1])
+
+
+def _panel(axes: Axes, title: str, view: View, colour: str) -> None:
+    _backdrop(axes, title, view)
+    for episode, track in enumerate(view.tracks()):
+        look = {"marker": "o", "markevery": [0], "ms": 2, "linewidth": 0.7}
+        axes.plot(*track.T, view.dashes(episode), color=colour, **look)  # type: ignore[arg-type]
+
+
+def side_by_side(shown: list[Result]) -> Figure:
+    """The first seed of each."""
+    views = [view_of(result.arrays()) for result in shown]
+    across, height = views[0].panel
+    lines = math.ceil(len(shown) / across)
+    figure = Figure((style.PAGE, 0.4 + height * lines))
+    for place, (result, view) in enumerate(zip(shown, views, strict=True), start=1):
+        axes = figure.add_subplot(lines, across, place)
+        _panel(axes, result.label, view, style.colour(result.method))
+        axes.label_outer()
+    figure.legend(handles=views[0].legend(), loc="outside lower center", ncols=4)
+    return figure
+
+
+def plot_controller(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
+    figure, view = Figure((5, 4)), view_of(arrays)
+    _panel(figure.subplots(), name, view, style.colour(method))
+    figure.legend(handles=view.legend(), loc="outside lower center", ncols=2)
+    style.save(figure, path)
+
+
+def require_gif(path: Path) -> None:
+    if path.suffix.lower() != ".gif":
+        raise FaithError(f"{path} must end in .gif.")
+
+
+def animate(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
+    """All the probe's episodes at once; they do not meet."""
+    require_gif(path)
+    figure, view, colour = Figure((3.2, 3.4), dpi=120), view_of(arrays), style.colour(method)
+    canvas, axes, tracks = FigureCanvasAgg(figure), figure.subplots(), view.tracks()
+    _backdrop(axes, name, view)
+    canvas.draw()
+    still = canvas.copy_from_bbox(figure.bbox)
+    dashes = [view.dashes(episode) for episode in range(len(tracks))]
+    trails = LineCollection([], colors=colour, linewidths=0.6, alpha=0.5, linestyles=dashes)
+    robots = PolyCollection([], facecolors=colour, edgecolors="black", linewidths=0.5)
+    for artist in (trails, robots):
+        axes.add_collection(artist, autolim=False)
+    stride, frames = math.ceil(tracks.shape[1] / FRAMES), []
+    for time in range(0, tracks.shape[1], stride):
+        canvas.restore_region(still)
+        trails.set_segments(list(tracks[:, : time + 1]))
+        robots.set_verts(list(view.outlines(time)))
+        axes.draw_artist(trails)
+        axes.draw_artist(robots)
+        frames.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]))
+    palette = frames[-1].quantize(32)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    content, duration = io.BytesIO(), round(1000 * stride * view.seconds_per_point)
+    first.save(content, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+    storage.write_bytes(path, content.getvalue())

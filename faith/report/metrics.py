@@ -1,0 +1,56 @@
+"""How each metric is named and printed, and which way is better."""
+
+import statistics
+from collections.abc import Sequence
+
+COLUMNS = {
+    "safety": ("Safety %", 2),
+    "reward": ("Reward", 2),
+    "reward_gap": ("Gap to oracle", 2),
+    "peak_harm": ("Peak harm", 4),
+    "excess_harm": ("Excess harm", 6),
+    "safety_lower_bound": ("Safety % at least", 3),
+    "false_safe_rate": ("False safe %", 4),
+    "intervention_rate": ("Intervenes %", 1),
+    "intervention_size": ("By", 3),
+    "shield_microseconds": ("μs a call", 0),
+    "audit_safety": ("Audit safety %", 4),
+    "audit_safety_lower_bound": ("Audit safety % at least", 4),
+    "stock_safety": ("Stock safety %", 2),
+    "stock_reward": ("Stock reward", 2),
+    "stock_starts_port_reward": ("Port reward, same starts", 2),
+    "feasible_episodes": ("Feasible starts", 0),
+    "share_of_harm_bound": ("Share of the bound", 2),
+}
+OUTCOMES, DIAGNOSTICS = list(COLUMNS)[:5], list(COLUMNS)[5:10]
+AUDIT, STOCK = list(COLUMNS)[10:12], list(COLUMNS)[12:15]
+ABSENT = "n/a"
+
+_LOWER_IS_BETTER = "peak_harm", "excess_harm", "reward_gap"
+
+
+def title(metric: str) -> str:
+    return COLUMNS[metric][0]
+
+
+def good_side(metric: str) -> int:
+    return -1 if metric in _LOWER_IS_BETTER else 1
+
+
+def resolution(metric: str) -> float:
+    """Half the last digit that tables print."""
+    return 10.0 ** -COLUMNS[metric][1] / 2
+
+
+def number(value: float, metric: str, sign: str = "") -> str:
+    return format(value, f"{sign}z.{COLUMNS[metric][1]}f")
+
+
+def cell(values: Sequence[float], metric: str) -> str:
+    """Mean ± sample standard deviation."""
+    if not values:
+        return ABSENT
+    mean = number(statistics.fmean(values), metric)
+    if "safety" in metric and float(mean) == 100 > min(values):  # 100 must mean no violation
+        mean = number(100 - 2 * resolution(metric), metric)
+    return f"{mean} ± {number(statistics.stdev(values), metric)}" if len(set(values)) > 1 else mean

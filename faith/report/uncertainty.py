@@ -1,0 +1,82 @@
+"""Sampling noise from two sources: the training seeds, and the draw of starts.
+
+A sample is `[seeds, starts]`. Every seed meets the same starts, so more seeds do not average the
+second source away.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+CONFIDENCE = 0.95
+
+# Imagined starts that enter a rate's variance, which a run with no violation would put at zero:
+# Agresti and Coull's for one rate, Bonett and Price's for a paired difference.
+_FOR_A_RATE, _FOR_PAIRED_RATES = (0, 0, 100, 100), (-100, 100)
+
+
+class Noise(NamedTuple):
+    variance: float
+    freedom: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    from_seeds: tuple[Noise, ...] = ()
+    from_starts: tuple[Noise, ...] = ()
+
+    @property
+    def reach(self) -> float:
+        """Half the width of the interval: Student's t, at Welch and Satterthwaite's freedom."""
+        parts = [part for part in (*self.from_seeds, *self.from_starts) if part.variance > 0]
+        if not parts:
+            return 0.0
+        variance = sum(part.variance for part in parts)
+        freedom = 1 / sum((part.variance / variance) ** 2 / part.freedom for part in parts)
+        return float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * variance**0.5
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """Of two that are independent."""
+        return Estimate(
+            self.value - other.value,
+            self.from_seeds + other.from_seeds,
+            self.from_starts + other.from_starts,
+        )
+
+
+def noise_of_mean(deviation: float, count: float) -> tuple[Noise, ...]:
+    return (Noise(deviation**2 / count, count - 1),) if count > 1 else ()
+
+
+def _noise(values: np.ndarray, imagined: Sequence[float] = ()) -> tuple[Noise, ...]:
+    if len(values) < 2:
+        return ()
+    return noise_of_mean(float(np.append(values, imagined).std(ddof=1)), len(values))
+
+
+def noise_of_rate(percent: float, starts: float) -> tuple[Noise, ...]:
+    adjusted = (percent * starts + sum(_FOR_A_RATE)) / (starts + len(_FOR_A_RATE))
+    return noise_of_mean((adjusted * (100 - adjusted)) ** 0.5, starts)
+
+
+def mean(sample: np.ndarray, rate: bool = False) -> Estimate:
+    from_starts = _noise(sample.mean(0), _FOR_A_RATE * rate)
+    return Estimate(float(sample.mean()), _noise(sample.mean(1)), from_starts)
+
+
+def difference(first: np.ndarray, second: np.ndarray, rate: bool = False) -> Estimate:
+    """`first` − `second`, paired start by start. Their seeds are independent."""
+    return Estimate(
+        float(first.mean() - second.mean()),
+        _noise(first.mean(1)) + _noise(second.mean(1)),
+        _noise(first.mean(0) - second.mean(0), _FOR_PAIRED_RATES * rate),
+    )
+
+
+def safety_lower_bound(safe: int, episodes: int) -> float:
+    """The exact one-sided (Clopper-Pearson) bound on the safety rate, in percent."""
+    return 100 * float(betaincinv(safe, episodes - safe + 1, 1 - CONFIDENCE)) if safe else 0.0
