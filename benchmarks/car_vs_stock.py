@@ -7,13 +7,15 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 STOCK_PYTHON = Path(".venv-stock/bin/python")
 STEPS, HOLD = 500, 20
-STOCK_EPISODES, PORT_EPISODES = 8, 64
+STOCK_EPISODES, PORT_EPISODES, ROUNDS = 6, 64, 3
+STOCK, MISSING = "Safety-Gymnasium", "not run: make install-stock"
 
 
 def actions(episodes):
@@ -44,29 +46,34 @@ def stock():
     return rates(env.reset, env.step, 0.02 * actions(STOCK_EPISODES).swapaxes(0, 1))
 
 
-def port():
+def port(**options):
     import torch
 
     from faith.envs.car.circle import CarCircle
 
     torch.set_num_threads(1)
-    env = CarCircle(PORT_EPISODES, horizon=STEPS + 1)
+    env = CarCircle(PORT_EPISODES, horizon=STEPS + 1, symmetric=True, **options)
     return rates(env.reset, env.step, [torch.from_numpy(actions(PORT_EPISODES))])
+
+
+def stock_in_its_environment():
+    command = [STOCK_PYTHON, __file__, "stock"]
+    return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
 
 
 def compare():
     from tabulate import tabulate
 
-    ours = port()
-    rows = [["port", *(f"{rate:,.0f}" for rate in ours)]]
+    sides = {"Port": port, "Port, no accelerometer": partial(port, accelerometer=False)}
     if STOCK_PYTHON.exists():
-        command = [STOCK_PYTHON, __file__, "stock"]
-        theirs = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
-        rows.append(["Safety-Gymnasium", *(f"{rate:,.0f}" for rate in theirs)])
-        rows.append(["ratio", *(f"{a / b:.1f}" for a, b in zip(ours, theirs, strict=True))])
-    else:
-        rows.append(["Safety-Gymnasium (make install-stock)", "not run", "not run"])
-    headers = ["Car-Circle steps a second", "resets counted", "without resets"]
+        sides[STOCK] = stock_in_its_environment
+    rounds = [[measure() for measure in sides.values()] for _ in range(ROUNDS)]
+    medians = dict(zip(sides, np.median(rounds, axis=0), strict=True))
+    rows = []
+    for side, ours in medians.items():
+        ratios = [f"{r:.1f}" for r in ours / medians[STOCK]] if STOCK in medians else [MISSING] * 2
+        rows.append([side, f"{ours[0]:,.0f}", ratios[0], f"{ours[1]:,.0f}", ratios[1]])
+    headers = ["Car-Circle steps a second", "Resets counted", "Ratio", "Without resets", "Ratio"]
     print(tabulate(rows, headers, "pipe", disable_numparse=True), end="\n\n")
 
 

@@ -3,9 +3,16 @@
 import subprocess
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 
-from faith.harness import assemble
+import torch
+
+from faith.evaluation.episodes import Episodes
+from faith.evaluation.metrics import score
+from faith.harness import assemble, storage
+from faith.harness.evaluating import episode_table
+from faith.harness.record import Record
 from faith.harness.registry import Registry
 from faith.learning.accelerate import Accelerator
 
@@ -57,3 +64,22 @@ def iterate(trainer, iterations=None):
 def write(path, text, encoding="utf-8"):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(text.encode(encoding))
+
+
+def write_record(name, rewards, harms):
+    """A record of `name` with these `[seeds, starts]` outcomes, all starts feasible."""
+    config = Registry().resolve(name)
+    for seed, (reward, harm) in enumerate(zip(rewards, harms, strict=True)):
+        found, reward, harm = Record(name, seed), torch.tensor(reward), torch.tensor(harm)
+        episodes, hashed = Episodes(reward, reward, harm), {"config_hash": config.fingerprint()}
+        start = {"commit": "abc", "hardware": {"processor": "any"}}
+        made = {"config": asdict(config), "starts": [start], "env_steps": 1, "seconds": 1}
+        made["source_weights"] = config.source and Record(config.source, seed).weights_hash()
+        storage.write_json(found.selected / "provenance.json", made | hashed)
+        write(found.selected / "weights.safetensors", "weights")
+        write(found.selected / "curve.csv", "iteration,train/reward\n1,2\n")
+        feasible = torch.ones(len(harm), dtype=torch.bool)
+        storage.write_bytes(found.evaluated / "episodes.csv.gz", episode_table(episodes, feasible))
+        measured = {"metrics": score(episodes, -feasible.float()), "seconds": 1}
+        measured |= {"starts_hash": str(len(harm)), "weights_hash": found.weights_hash()}
+        storage.write_json(found.evaluated / "metrics.json", measured | hashed)

@@ -6,8 +6,10 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from support import TINY_FAITH, iterate, make_trainer, write
+from PIL import Image
+from support import TINY_FAITH, iterate, make_trainer
 
+from baselines.rocbf import ROCBF
 from faith.cli import main
 from faith.envs.car.circle import CarCircle
 from faith.harness import assemble, controllers
@@ -67,28 +69,64 @@ def test_time_limit_reports_the_true_successor_and_restarts_at_rest():
     assert (features[:, 4:] == 0).all() and (harm <= 0.8 - 1.125).all()
 
 
+def test_without_the_accelerometer_nothing_else_changes(replayed):
+    env = CarCircle(len(STOCK["start"]), accelerometer=False)
+    env.place(torch.arange(env.num_envs), STOCK["start"])
+    for action in STOCK["action"][:, :20].unbind(1):
+        env.step(action / 0.02)
+    assert torch.equal(env.stock_obs[:, 3:], replayed["stock_obs"][:, 20, 3:])
+
+
+def placed(x, y, yaw):
+    env = CarCircle(1, symmetric=True)
+    qpos = torch.tensor(env.model.qpos0)[None]
+    qpos[0, [0, 1, 3, 6]] = qpos.new_tensor([x, y, np.cos(yaw / 2), np.sin(yaw / 2)])
+    env.place(torch.arange(1), qpos)
+    return env
+
+
+def test_symmetric_features_survive_a_half_turn():
+    here, opposite = placed(0.3, -0.4, 1.0), placed(-0.3, 0.4, 1.0 + np.pi)
+    assert here.observe()[0][0, :2].tolist() == pytest.approx([0.3, 0.5], abs=1e-5)
+    for _ in range(10):
+        steps = [env.step(torch.tensor([[-1.0, -0.3]])) for env in (here, opposite)]
+    # The friction pyramid is symmetric too, so the two stay each other's image.
+    torch.testing.assert_close(steps[0].obs, steps[1].obs, atol=1e-3, rtol=0)
+
+
+def test_rocbf_stops_the_car_short_of_the_wall_and_leaves_it_alone_along_one():
+    ahead = torch.full((1, 2), -1.0)
+    env = placed(0, 0, -np.pi / 2)
+    shield = ROCBF(env, alpha=1)
+    harms = [env.step(shield(env.observe()[0], ahead)).harm for _ in range(150)]
+    assert -0.1 < max(harms) < 0
+    turning = torch.tensor([[-1.0, -0.4]])
+    torch.testing.assert_close(shield(placed(1, 0, 0).observe()[0], turning), turning)
+
+
 CAR = [*TINY_FAITH, "iterations=6", "env.horizon=20"]
 
 
-@pytest.fixture
-def car_row():
-    write("experiments/rows/mine.yaml", "car: {trained: {mine: {method: faith}}}")
-
-
-def test_a_run_resumes_exactly_on_any_number_of_threads(car_row):
-    whole = iterate(make_trainer("car/mine", *CAR)).snapshot()
-    halfway = iterate(make_trainer("car/mine", *CAR), 3).snapshot()
-    resumed = make_trainer("car/mine", *CAR, "env.threads=2")
+def test_a_run_resumes_exactly_on_any_number_of_threads():
+    whole = iterate(make_trainer("car/faith", *CAR)).snapshot()
+    halfway = iterate(make_trainer("car/faith", *CAR), 3).snapshot()
+    resumed = make_trainer("car/faith", *CAR, "env.threads=2")
     resumed.restore(halfway)
     torch.testing.assert_close(iterate(resumed, 3).snapshot(), whole, atol=0, rtol=0)
 
 
-def test_an_export_takes_stock_observations_and_gives_stock_actions(car_row):
-    assert main(["train", "car/mine", "--out", "run", *CAR]) == 0
+def test_a_run_exports_in_stock_units_plays_and_compares(capsys):
+    assert main(["train", "car/faith", "--out", "run", *CAR]) == 0
     assert main(["export", "run", "--out", "car.onnx"]) == 0
     obs = STOCK["obs"].flatten(0, 1)
     (action,) = onnxruntime.InferenceSession("car.onnx").run(None, {"obs": obs.numpy()})
     (controller,) = controllers.find("run", None)
     agent = assemble.load_agent(controller.config, controller.weights)
-    expected = 0.02 * agent(CarCircle(1).interface().features(obs))
+    expected = 0.02 * agent(CarCircle(1, symmetric=True).interface().features(obs))
     torch.testing.assert_close(torch.from_numpy(action), expected, atol=1e-5, rtol=0)
+
+    assert main(["play", "run", "--out", "car.gif"]) == 0
+    with Image.open("car.gif") as animation:
+        assert animation.n_frames > 3
+    assert main(["compare", "run", "./run", "evaluation.episodes=4"]) == 0
+    assert "+0.00 to +0.00" in capsys.readouterr().out

@@ -22,6 +22,7 @@ def project():
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", ".dvcignore", "Makefile"):
         shutil.copy(ROOT / name, name)
+    write("docs/assumptions.md", "")
     write(".dvc/config", (ROOT / ".dvc/config").read_text() + "    no_scm = true\n")
     Path(".venv").symlink_to(sys.prefix)
 
@@ -38,6 +39,7 @@ def set_rows(**changes):
         "derived": {"fixed": {"source": "faith", "safety": None, "seeds": [0]}},
     }
     write("experiments/rows/di.yaml", yaml.safe_dump({"di": rows}))
+    write("experiments/rows/car.yaml", "car: {trained: {}, derived: {}}")
     small = {
         "iterations": 4,
         "num_envs": 16,

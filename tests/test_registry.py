@@ -24,20 +24,23 @@ di:
 def test_every_row_builds(name):
     config = Registry().resolve(name)
     assemble.check_training_fits(config)
-    assert config.env_steps in (0, 2000 * 128 * 32), "every method gets the same steps"
+    budget = {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}[name.partition("/")[0]]
+    assert config.env_steps in (0, budget), "every method gets the same steps"
 
 
-def test_table3_has_the_papers_twelve_rows():
+@pytest.mark.parametrize(("table", "count"), [("table3", 12), ("table4", 8)])
+def test_tables_have_the_papers_rows(table, count):
     registry = Registry()
-    rows = {name for name, row in registry.rows.items() if "table3" in row.tables}
-    assert len(rows) == 12
-    assert rows == set(registry.read("tables")["table3"]["paper"])
+    rows = {name for name, row in registry.rows.items() if table in row.tables}
+    assert len(rows) == count
+    assert rows == set(registry.read("claims")["numbers"][table]["rows"])
 
 
-def test_an_ablation_differs_from_faith_in_its_own_setting_alone():
+@pytest.mark.parametrize("env", ["di", "car"])
+def test_an_ablation_differs_from_faith_in_its_own_setting_alone(env):
     registry = Registry()
-    ablation = registry.resolve("di/lambda-half", ["safety.lambda_scale=1"])
-    assert ablation.training_settings() == registry.resolve("di/faith").training_settings()
+    ablation = registry.resolve(f"{env}/lambda-half", ["safety.lambda_scale=1"])
+    assert ablation.training_settings() == registry.resolve(f"{env}/faith").training_settings()
 
 
 @pytest.mark.parametrize(
@@ -141,3 +144,10 @@ def test_a_stored_config_cannot_choose_what_runs(planted, message, capsys):
     assert main(["evaluate", "run"]) == 1
     assert message in capsys.readouterr().err
     assert "this" not in sys.modules
+
+
+def test_an_override_can_open_a_null_section():
+    registry = Registry()
+    assert registry.resolve("di/ppo-1", ["ppo.prior.mean=0.5"]).ppo.prior.mean == 0.5
+    assert registry.resolve("di/fixed-filter", ["safety={margin: 2}"]).safety.margin == 2
+    assert registry.resolve("car/faith", ["ppo.prior={mean: 0}"]).ppo.prior.std == 0.4

@@ -1,11 +1,15 @@
 import csv
 import io
+from pathlib import Path
 
 import pytest
+from support import write, write_record
 
 from faith.report.formats import Table
-from faith.report.results import safety_lower_bound
-from faith.report.tables import cell
+from faith.report.metrics import cell
+from faith.report.render import text_files
+from faith.report.results import Results
+from faith.report.uncertainty import safety_lower_bound
 
 
 def test_lower_bound_is_exact():
@@ -30,3 +34,15 @@ def test_users_text_stays_text():
     assert r"\&\_\%{\textbackslash}input\{x\}} & $-1.50 \pm 2\mathrm{e}{-3}$" in table.latex()
     _, (label, number) = csv.reader(io.StringIO(table.csv()))
     assert label.startswith("'=") and number == "-1.50 ± 2e-3"
+
+
+def test_the_page_keeps_users_text_as_text_and_marks_stale_cells():
+    row = "car: {trained: {mine: {method: ppo, tables: [table4], label: '<script>x</script>'}}}"
+    write("experiments/rows/mine.yaml", row)
+    write("docs/assumptions.md", "# Title\n\n## Part\n\n<img src=x> [see](results.md)")
+    write_record("car/mine", [[1.0, 3.0]] * 3, [[-1.0, -1.0]] * 3)
+    write("experiments/overrides.yaml", "iterations: 7")
+    page = text_files(Results())[Path("reports/index.html")]
+    assert "<script" not in page and "&lt;script&gt;x" in page and "&lt;img src=x" in page
+    assert "<h3>Part</h3>" in page and 'href="../docs/results.md"' in page
+    assert '<a href="#car/mine">2.00</a> <span class="badge stale">' in page

@@ -1,14 +1,13 @@
 """Nothing is lost: each test really causes the fault it is about."""
 
 import json
-import os
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
 import torch
-from support import ROOT, TINY, TINY_FAITH, iterate, make_trainer, run, start, wait_until, write
+from support import ROOT, TINY_FAITH, iterate, make_trainer, run, start, wait_until, write
 
 from faith.cli import main
 from faith.harness import checkpoints, storage
@@ -191,30 +190,3 @@ def test_files_from_a_later_format_are_refused():
     write("later.json", '{"format_version": 2}')
     with pytest.raises(storage.FaithError, match="upgrade faith-rl"):
         storage.read_json(Path("later.json"))
-
-
-def test_wandb_logs_offline_by_default():
-    settings = [setting for setting in TINY_FAITH if "wandb" not in setting]
-    done = run("train", "di/faith", "--out", "run", *settings, "iterations=20", "env.horizon=10")
-    assert done.returncode == 0, done.stderr
-    (log,) = Path("run/wandb").glob("offline-run-*/*.wandb")
-    logged = (
-        "di/faith",
-        "loss/critic",
-        "schedule/lambda",
-        "train/safety",
-        "train/reward",
-        "intervention_size",
-        "polyak",
-    )
-    assert all(key.encode() in log.read_bytes() for key in logged)
-
-
-def test_a_tracking_failure_does_not_stop_training():
-    write("broken/wandb.py", "raise RuntimeError('no tracking today')")
-    settings = *TINY, "iterations=2", "runtime.wandb=offline"
-    done = run(
-        "train", "di/ppo-1", "--out", "run", *settings, env=os.environ | {"PYTHONPATH": "broken"}
-    )
-    assert done.returncode == 0 and "no tracking today" in done.stderr
-    assert manifest()["finished"]

@@ -218,3 +218,14 @@ def test_ppo_learns_through_a_barrier(name, reward):
     scores = validation_scores(name, "iterations=100")
     assert scores["safety"] > 99
     assert scores["reward"] > reward
+
+
+def test_the_prior_arrives_with_ppo_and_entropy_fades():
+    prior = "ppo.prior={mean: -0.5, std: 0.25}", "ppo.learning_rate=1e-9"
+    settings = *prior, "ppo.start=0.5", "ppo.entropy_weight=0.1", "ppo.entropy_until=0.5"
+    trainer = iterate(make_trainer("di/ppo-1", *TINY, "iterations=20", *settings), 10)
+    assert abs(trainer.rollout.sample.mean()) < 0.25
+    sample = iterate(trainer, 1).rollout.sample
+    assert [sample.mean().item(), sample.std().item()] == pytest.approx([-0.5, 0.25], abs=0.07)
+    assert iterate(trainer, 2).ppo.entropy_weight == pytest.approx(0.06)
+    assert iterate(trainer, 7).ppo.entropy_weight == 0

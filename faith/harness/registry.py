@@ -27,6 +27,7 @@ from faith.learning.config import PPOConfig, PriorConfig, SafetyConfig
 T = TypeVar("T")
 
 SECTIONS = "analytic", "trained", "derived"
+_OPENS_A_SECTION = re.compile(r"\+*(safety(?==\{)|ppo\.prior(?==\{|\.))")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
@@ -236,6 +237,9 @@ def _compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str])
         for override in overrides:
             if "=" not in override and not override.startswith("~"):
                 raise FaithError(f"'{override}' is not of the form key=value.")
+            # Hydra cannot merge into a null section, so give it the section's defaults first.
+            if opened := _OPENS_A_SECTION.match(override):
+                config.merge_with(OmegaConf.from_dotlist([f"{opened[1]}={{}}"]))
         if overrides:
             ConfigStore.instance().store("experiment", config)
             with initialize(version_base="1.3"):

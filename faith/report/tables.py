@@ -51,7 +51,7 @@ def _beside_the_paper(results: Results, name: str) -> Table:
 
 def _seed_by_seed(results: Results, name: str) -> Table:
     shown, rows, names = results.of_table(name), [], []
-    mark = results.tables[name].get("with_every_row_that_has")
+    mark = results.tables[name].get("with_every_row_that_has", "")
     metrics = _measured(shown, [*OUTCOMES, *AUDIT, *STOCK])
     metrics += [mark] * (mark in COLUMNS and mark not in metrics)
     for result in shown:
