@@ -155,10 +155,10 @@ def _dashboard(args: Arguments) -> None:
     results = Results()
     seeds = [(result, found) for result in results.all.values() for found in result.records]
     with Board() as board, board.track("W&B runs from the record") as progress:
-        for done, (result, found) in enumerate(seeds):
+        dashboard.log_report(results)
+        for done, (result, found) in enumerate(reversed(seeds)):  # the browser lists newest first
             progress(done / len(seeds))
             dashboard.log_seed(result, found, "offline")
-        dashboard.log_report(results)
     print(dashboard.RUNS)
     if args.sync:
         print(dashboard.sync(results, args.sync))

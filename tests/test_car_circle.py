@@ -7,12 +7,16 @@ import onnxruntime
 import pytest
 import torch
 from PIL import Image
-from support import TINY_FAITH, iterate, make_trainer
+from support import TINY_FAITH, iterate, make_trainer, write_record
 
 from baselines.rocbf import ROCBF
 from faith.cli import main
 from faith.envs.car.circle import CarCircle
-from faith.harness import assemble, controllers
+from faith.errors import FaithError
+from faith.harness import assemble, controllers, stock, storage
+from faith.harness.record import Record
+from faith.harness.registry import Registry
+from faith.harness.run_folder import RunFolder
 
 STOCK = {
     key: torch.from_numpy(array)
@@ -130,3 +134,20 @@ def test_a_run_exports_in_stock_units_plays_and_compares(capsys):
         assert animation.n_frames > 3
     assert main(["compare", "run", "./run", "evaluation.episodes=4"]) == 0
     assert "+0.00 to +0.00" in capsys.readouterr().out
+
+
+def test_the_stock_check_names_what_it_lacks(checkout, monkeypatch):
+    monkeypatch.setattr(stock, "PYTHON", Path("no/python"))
+    folder = RunFolder(Path(), "car/faith", Registry().resolve("car/faith"))
+    with pytest.raises(FaithError, match="make install-stock"):
+        stock.stock_stage(folder, lambda _: None)
+
+
+def test_a_stock_result_counts_only_for_the_weights_it_ran():
+    write_record("car/faith", [[20.0]], [[-1.0]])
+    found = Record("car/faith", 0)
+    verified = {"metrics": {"stock_reward": 21}, "weights_hash": found.weights_hash()}
+    storage.write_json(found.stock / "metrics.json", verified)
+    assert found.stock_metrics() == {"stock_reward": 21}
+    found.weights.write_text("retrained")
+    assert found.stock_metrics() == {}

@@ -66,6 +66,8 @@ def test_quick_table3_runs_every_row_and_touches_no_record(project):
     rows = [name for name, row in Registry().rows.items() if "table3" in row.tables]
     assert found == {(name, seed) for name in rows for seed in "012"}
     assert not any(Path(name).exists() for name in ("data/record", "reports", "dvc.lock"))
+    # Evaluation completes each training run, and starts no second one.
+    assert len(list(Path("data/quick/data/wandb").glob("offline-run-*"))) == len(found)
 
 
 def test_dvc_reruns_exactly_what_a_change_touches(project):

@@ -1,34 +1,48 @@
 """The committed record: current, rendered as committed, and true of its weights."""
 
+import functools
 import gzip
+import json
+import re
+import shutil
 import statistics
+import subprocess
+import sys
 
 import numpy as np
 import onnxruntime
 import pytest
 import torch
-from support import ROOT
+from support import ROOT, write
 
 from faith.cli import main
 from faith.evaluation.episodes import EVALUATION_SEED, run_episodes
 from faith.evaluation.metrics import score
 from faith.harness import assemble, controllers, record, storage
-from faith.harness.evaluating import Evaluator
+from faith.harness.evaluating import Evaluator, episode_rows
 from faith.learning.agent import Agent, Shield
-from faith.report import figures
+from faith.report import verdicts
+from faith.report.figures import catalogue
+from faith.report.metrics import cell
 from faith.report.render import text_files
 from faith.report.results import Results
 
 
 @pytest.fixture
 def results(checkout):
+    return read_once()
+
+
+@functools.cache
+def read_once():
     return Results()
 
 
-def test_every_row_is_recorded_and_all_met_the_same_starts(results):
-    assert {result.state for result in results.all.values()} == {"recorded"}
-    found = [each for row in results.registry.rows.values() for each in record.records(row)]
-    assert len({each.evaluation()["starts_hash"] for each in found}) == 1
+@pytest.mark.parametrize("env", ["di", "car"])
+def test_every_row_is_recorded_and_all_met_the_same_starts(env, results):
+    rows = [result for result in results.all.values() if result.row.env == env]
+    assert {result.state for result in rows} == {"recorded"}
+    assert len({each.evaluation()["starts_hash"] for row in rows for each in row.records}) == 1
 
 
 def test_committed_tables_are_what_the_record_renders(results):
@@ -38,13 +52,69 @@ def test_committed_tables_are_what_the_record_renders(results):
 
 def test_the_readme_shows_the_recorded_headline(results):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for metric, style in (("safety", ".2f"), ("reward_gap", ".2f"), ("audit_safety", ".4f")):
-        assert format(statistics.fmean(results.all["di/faith"].values(metric)), style) in readme
+
+    def mean(name, metric):
+        return cell([statistics.fmean(results.of(name).values(metric))], metric)
+
+    shown = [line.split("|")[2].strip() for line in readme.splitlines() if line.count("|") == 4]
+    assert max(results.of("di/faith").values("excess_harm")) < 1e-6
+    assert [text for text in shown if text not in ("Ours", "---")] == [
+        mean("di/faith", "safety") + "%",
+        mean("di/faith", "audit_safety") + "%",
+        mean("di/faith", "reward_gap"),
+        "under 0.000001",
+        mean("car/faith", "stock_safety") + "%",
+        mean("car/faith", "stock_reward"),
+        mean("car/faith", "audit_safety") + "%",
+    ]
+    counts = verdicts.tally(verdicts.judge(results))
+    scoreboard = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    assert f"{sum(counts.values())} claims: {scoreboard}" in " ".join(readme.split())
+
+
+def test_the_page_needs_no_network_and_every_link_leads_somewhere(checkout):
+    page = (ROOT / "reports/index.html").read_text(encoding="utf-8")
+    for target in set(re.findall(r'(?:href|src)="(.*?)"', page)):
+        file, _, anchor = target.partition("#")
+        assert (ROOT / "reports" / file).is_file() if file else f'id="{anchor}"' in page, target
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_tables_compile():
+    inputs = [path.read_text(encoding="utf-8") for path in ROOT.glob("reports/tables/*.tex")]
+    opening = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
+    write("all.tex", "\n".join([opening, *inputs, r"\end{document}"]))
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all"], capture_output=True)
+    assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_dvc_reads_the_metrics_and_the_plots(checkout):
+    def dvc(*arguments):
+        return subprocess.check_output([sys.executable, "-m", "dvc", *arguments], text=True)
+
+    assert "car/faith.reward" in dvc("metrics", "diff", "--all", "--md") + dvc("metrics", "show")
+    plots = json.loads(dvc("plots", "show", "--json"))
+    assert len(plots["data"]) == 4 and not plots.get("errors")
+
+
+def test_car_faith_was_verified_with_its_recorded_weights_and_meets_its_targets(results):
+    faith = results.of("car/faith")
+    for prefix in ("", "stock_", "audit_"):
+        assert faith.values(f"{prefix}safety") == [100] * 3
+        assert statistics.fmean(faith.values(f"{prefix}reward")) >= 20
+
+
+def test_recorded_car_weights_give_the_recorded_episodes(results):
+    (controller,) = controllers.find("car/faith", 0, ["evaluation.episodes=8"])
+    _, rows = episode_rows(controller.config, controller.weights)
+    recorded = results.of("car/faith").outcomes.sample("reward")[0, :8]
+    # Contacts amplify rounding, which differs with the batch's size.
+    assert (rows[:, 2] < 0).all() and rows[:, 1].mean() == pytest.approx(recorded.mean(), abs=0.5)
 
 
 def test_figures_render_to_the_same_bytes_twice(results, tmp_path):
     for name in "ab":
-        figures.draw_all(results, tmp_path / name)
+        catalogue.draw_all(results, tmp_path / name)
     drawn = {path.name: path.read_bytes() for path in (tmp_path / "a").iterdir()}
     assert drawn.keys() == {path.name for path in (ROOT / "reports/figures").iterdir()}
     assert drawn == {path.name: path.read_bytes() for path in (tmp_path / "b").iterdir()}
@@ -60,9 +130,11 @@ def test_episode_rows_add_up_to_the_metrics(checkout):
     assert reward[feasible == 1].mean() == pytest.approx(metrics["reward"], abs=1e-3)
 
 
-def test_the_tuned_methods_had_one_budget_and_use_their_winners(results):
-    studies = [storage.read_json(path) for path in record.TUNING.glob("di/*.json")]
-    assert {s["experiment"] for s in studies} == {"di/faith", "di/rcrl", "di/rc-crpo", "di/ppo-10"}
+@pytest.mark.parametrize("env", ["di", "car"])
+def test_the_tuned_methods_had_one_budget_and_use_their_winners(env, results):
+    studies = [storage.read_json(path) for path in record.TUNING.glob(f"{env}/*.json")]
+    tuned = {f"{env}/{name}" for name in ("faith", "rcrl", "rc-crpo", "ppo-10")}
+    assert {study["experiment"] for study in studies} == tuned
     assert len({(len(s["history"]), s["env_steps_per_run"]) for s in studies}) == 1
     for study in studies:
         winner = [f"{k}={v}" for k, v in study["history"][study["winner"]]["parameters"].items()]

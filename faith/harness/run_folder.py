@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from faith.errors import FaithError
-from faith.harness import storage
+from faith.harness import storage, tracking
 from faith.harness.provenance import code_hash
 from faith.harness.record import Record
 from faith.harness.registry import Registry
@@ -120,7 +120,8 @@ class RunFolder:
             manifest["earlier_code"].append(manifest["code_hash"])
         return manifest | {
             "experiment": self.name,
-            "tracking_id": manifest.get("tracking_id") or secrets.token_hex(6),
+            "tracking_id": manifest.get("tracking_id")
+            or tracking.run_id(self.name, self.config.seed, secrets.token_hex()),
             "config": asdict(self.config),
             "code_hash": code,
             "source_weights": self.source_weights(),

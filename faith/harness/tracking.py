@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,11 +32,15 @@ def load_wandb(folder: Path = FOLDER) -> Any:
     return wandb
 
 
+def run_id(name: str, seed: int, unique: str) -> str:
+    """Readable, because W&B's terminal browser lists runs by it."""
+    return f"{name.replace('/', '-')[:40]}-{seed}-{unique[:8]}"
+
+
 def offline_copies(run_id: str, folder: Path = FOLDER) -> list[Path]:
-    # The id comes from a stored file, and must not widen the pattern.
-    return (
-        list(folder.glob(f"wandb/offline-run-*-{run_id}")) if re.fullmatch(r"\w+", run_id) else []
-    )
+    # The id comes from a stored file, so it is compared and never used as a pattern.
+    copies = folder.glob("wandb/offline-run-*")
+    return [copy for copy in copies if copy.name.split("-", 3)[3:] == [run_id]]
 
 
 class Tracker:

@@ -35,7 +35,7 @@ def log_seed(result: Result, found: Record, mode: str) -> None:
     """Completes the run that trained it, or builds that run where it trained elsewhere."""
     made, scores = found.provenance(), result.by_seed[found.seed]
     name, seed, weights = found.name, found.seed, found.weights_hash()
-    run_id = made.get("tracking_id") or digest({"name": name, "seed": seed, "weights": weights})
+    run_id = made.get("tracking_id") or tracking.run_id(name, seed, weights)
     content = digest(scores | {"weights": weights})
     if mode == "disabled" or (mode == "offline" and tracking.holds(run_id, content)):
         return
@@ -66,7 +66,7 @@ def log_report(results: Results) -> None:
     grids = {f"tables/{name}": _rows(table) for name, table in tables.build(results).items()}
     grids["claims"] = [list(verdicts.Verdict._fields), *map(list, judged)]
     # A report is named by what it says, so a synced one is never rewritten.
-    run_id = digest(grids)
+    run_id = f"report-{digest(grids)}"
     if tracking.holds(run_id, "report"):
         return
     tracker = Tracker(run_id, "offline", name="report", group="report", job_type="report")
