@@ -48,16 +48,18 @@ def _seconds_per_step(row: Row) -> float | None:
 def _training_jobs(rows: Sequence[Row], registry: Registry) -> tuple[list[Job], bool]:
     """The unfinished runs, longest first, and whether their costs are seconds from the record."""
     rates = {row.name: rate for row in registry.rows.values() if (rate := _seconds_per_step(row))}
-    usual = statistics.median(rates.values()) if rates else 1.0
-    jobs = []
+    jobs, timed = [], True
     for row in rows:
+        # A step of one task says nothing about the cost of another's.
+        alike = [rate for name, rate in rates.items() if registry.rows[name].env == row.env]
+        usual, timed = statistics.median(alike or [1.0]), timed and bool(alike)
         for folder in _folders(row, registry):
             if (done := folder.iterations_done()) is not None:
                 steps = folder.config.env_steps * (1 - done / folder.config.iterations)
                 arguments = {"folder": folder, "supersede": True}
                 cost = 1 + steps * rates.get(row.name, usual)
                 jobs.append(Job(_title(folder), "faith.harness.training:train", arguments, cost))
-    return sorted(jobs, key=lambda job: -job.cost), bool(rates)
+    return sorted(jobs, key=lambda job: -job.cost), timed
 
 
 def run_stage(stage: str, name: str, workers: int) -> None:
