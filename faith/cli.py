@@ -96,7 +96,7 @@ def _play(args: Arguments) -> None:
 def _outcomes(name: str, overrides: list[str], results: "Results") -> "Outcomes":
     """From the record if it has them; otherwise the controller is evaluated now."""
     from faith.harness import controllers
-    from faith.report.outcomes import Outcomes
+    from faith.report.outcomes import Evaluated, Outcomes
 
     found = controllers.find(name, None, overrides)
     if name in results.registry.rows and not overrides and results.of(name).by_seed:
@@ -104,8 +104,8 @@ def _outcomes(name: str, overrides: list[str], results: "Results") -> "Outcomes"
 
     from faith.harness.evaluating import episode_rows
 
-    hashes, tables = zip(*(episode_rows(each.config, each.weights) for each in found), strict=True)
-    return Outcomes(name, hashes, tables)
+    seeds = [Evaluated(each.config.env, *episode_rows(each.config, each.weights)) for each in found]
+    return Outcomes(name, seeds)
 
 
 def _compare(args: Arguments) -> None:

@@ -83,3 +83,9 @@ def write_record(name, rewards, harms):
         measured = {"metrics": score(episodes, -feasible.float()), "seconds": 1}
         measured |= {"starts_hash": str(len(harm)), "weights_hash": found.weights_hash()}
         storage.write_json(found.evaluated / "metrics.json", measured | hashed)
+
+
+def commit_all():
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "all"]):
+        subprocess.run(["git", *command], check=True, capture_output=True)

@@ -1,14 +1,14 @@
 """The rules, on records whose right verdict is known."""
 
-import subprocess
-
 import numpy as np
 import pytest
 import yaml
-from support import write, write_record
+from support import commit_all, write, write_record
 
 from faith.cli import main
 from faith.errors import FaithError
+from faith.harness import storage
+from faith.harness.record import Record
 from faith.report import tables, uncertainty
 from faith.report.paper import parse
 from faith.report.results import Results
@@ -151,9 +151,7 @@ def test_verify_fails_when_a_claim_stops_holding(in_git, capsys):
     assert main(["verify"]) == 0
     record("car/faith", 20, 20, 20, violations=1)
     if in_git:  # rendering again must not hide the loss
-        identity = "-c", "user.name=test", "-c", "user.email=test@example.org"
-        for command in (["init"], ["add", "reports"], [*identity, "commit", "-m", "held"]):
-            subprocess.run(["git", *command], check=True, capture_output=True)
+        commit_all()
         write("reports/claims.csv", "id,verdict\nsafe,not reproduced\n")
     assert main(["verify"]) == 1
     assert "safe was reproduced, and is not reproduced" in capsys.readouterr().err
@@ -169,3 +167,12 @@ def test_compare_pairs_recorded_experiments(capsys):
     write_record("car/ppo-10", [[1.0, 2.0]] * 3, [[-1.0, -1.0]] * 3)
     assert main(["compare", "car/faith", "car/ppo-10"]) == 1
     assert "different starts" in capsys.readouterr().err
+
+
+def test_the_same_draw_of_starts_pairs_across_machines():
+    record("car/faith", 20.0, 20.1, 20.2)
+    record("car/no-filtered-dynamics", 10.0, 10.1, 10.2)
+    found = Record("car/faith", 0)
+    storage.write_json(found.evaluated / "metrics.json", found.evaluation() | {"starts_hash": "x"})
+    assert len(Results().of("car/faith").outcomes.tables) == 3
+    assert verdicts()["car-filtered-dynamics-reward"].verdict == "reproduced"

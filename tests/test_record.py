@@ -13,7 +13,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from support import ROOT, write
+from support import ROOT, commit_all, write
 
 from faith.cli import main
 from faith.evaluation.episodes import EVALUATION_SEED, run_episodes
@@ -88,12 +88,25 @@ def test_the_latex_tables_compile():
     assert done.returncode == 0, done.stdout[-2000:]
 
 
-def test_dvc_reads_the_metrics_and_the_plots(checkout):
+def test_dvc_diffs_the_metrics_and_reads_the_plots():
     def dvc(*arguments):
-        return subprocess.check_output([sys.executable, "-m", "dvc", *arguments], text=True)
+        return json.loads(
+            subprocess.check_output([sys.executable, "-m", "dvc", *arguments, "--json"])
+        )
 
-    assert "car/faith.reward" in dvc("metrics", "diff", "--all", "--md") + dvc("metrics", "show")
-    plots = json.loads(dvc("plots", "show", "--json"))
+    for name in ("experiments", "data/record/di/faith", "data/record/car/faith"):
+        shutil.copytree(ROOT / name, name)
+    for name in ("dvc.yaml", ".dvc/config", "reports/metrics.json"):
+        write(name, (ROOT / name).read_text())
+    commit_all()
+    metrics = json.loads((ROOT / "reports/metrics.json").read_text())
+    metrics["car/faith"]["reward"] += 1
+    write("reports/metrics.json", json.dumps(metrics))
+    changed = dvc("metrics", "diff")["reports/metrics.json"]
+    assert {key: round(change["diff"], 3) for key, change in changed.items()} == {
+        "car/faith.reward": 1
+    }
+    plots = dvc("plots", "show")
     assert len(plots["data"]) == 4 and not plots.get("errors")
 
 

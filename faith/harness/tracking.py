@@ -43,6 +43,14 @@ def offline_copies(run_id: str, folder: Path = FOLDER) -> list[Path]:
     return [copy for copy in copies if copy.name.split("-", 3)[3:] == [run_id]]
 
 
+@contextmanager
+def never_fatal() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.warning("W&B failed, so this run goes on without it: %s", error)
+
+
 class Tracker:
     """One W&B run, however often it is opened. Log its whole history each time.
 
@@ -76,11 +84,12 @@ class Tracker:
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            log.warning("W&B failed, so this run goes on without it: %s", error)
-            self.run = None
+        with never_fatal():
+            try:
+                yield
+            except Exception:
+                self.run = None
+                raise
 
     def log(self, *points: dict[str, float]) -> None:
         """Points of the learning curve, each with its `iteration`."""

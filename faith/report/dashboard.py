@@ -52,6 +52,7 @@ def log_seed(result: Result, found: Record, mode: str) -> None:
         tracker.finish(fingerprint=content)
 
 
+@tracking.never_fatal()
 def log_experiment(name: str) -> None:
     """In the mode that the experiment's settings ask for today."""
     results = Results()

@@ -2,26 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from faith.errors import FaithError
 from faith.report import uncertainty
 from faith.report.uncertainty import Estimate
 
 METRICS = "safety", "reward", "peak_harm"
 
 
+class Evaluated(NamedTuple):
+    """One seed."""
+
+    env: dict[str, Any]
+    starts_hash: str
+    table: np.ndarray
+    """One row an episode: feasible, reward, peak harm."""
+
+    def same_starts(self, other: "Evaluated") -> bool:
+        # Starts are seeded, but another processor may round their observations differently.
+        same_draw = self.env == other.env and len(self.table) == len(other.table)
+        return same_draw or self.starts_hash == other.starts_hash
+
+
 @dataclass(frozen=True)
 class Outcomes:
     name: str
-    starts_hashes: Sequence[str]
-    tables: Sequence[np.ndarray]
-    """For each seed, one row an episode: feasible, reward, peak harm."""
+    seeds: Sequence[Evaluated]
 
-    def __post_init__(self) -> None:
-        if len(set(self.starts_hashes)) > 1:
-            raise FaithError(f"The seeds of {self.name} were evaluated on different starts.")
+    @property
+    def tables(self) -> list[np.ndarray]:
+        """Of the seeds that met the first one's starts; only a stale record has others."""
+        return [seed.table for seed in self.seeds if seed.same_starts(self.seeds[0])]
 
     def sample(self, metric: str) -> np.ndarray:
         """`[seeds, starts]`, over the starts that the metric counts, which may be none."""
@@ -35,7 +48,7 @@ class Outcomes:
         return uncertainty.mean(self.sample(metric), metric == "safety")
 
     def same_starts(self, other: "Outcomes") -> bool:
-        return self.starts_hashes[0] == other.starts_hashes[0]
+        return self.seeds[0].same_starts(other.seeds[0])
 
     def minus(self, other: "Outcomes", metric: str) -> Estimate:
         return uncertainty.difference(self.sample(metric), other.sample(metric), metric == "safety")

@@ -11,7 +11,7 @@ from faith.harness import record
 from faith.harness.record import Record
 from faith.harness.registry import Registry, Row
 from faith.report import metrics, paper
-from faith.report.outcomes import Outcomes
+from faith.report.outcomes import Evaluated, Outcomes
 from faith.report.uncertainty import safety_lower_bound
 
 Arrays = dict[str, np.ndarray]
@@ -20,6 +20,11 @@ Arrays = dict[str, np.ndarray]
 def _arrays(found: Record) -> Arrays:
     path = found.evaluated / "figures.npz"
     return dict(np.load(path)) if path.is_file() else {}
+
+
+def _evaluated(found: Record) -> Evaluated:
+    table = np.loadtxt(found.evaluated / "episodes.csv.gz", delimiter=",", skiprows=1, ndmin=2)
+    return Evaluated(found.provenance()["config"]["env"], found.evaluation()["starts_hash"], table)
 
 
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
@@ -79,12 +84,7 @@ class Result:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        paths = [found.evaluated / "episodes.csv.gz" for found in self.records]
-        return Outcomes(
-            self.row.name,
-            [found.evaluation()["starts_hash"] for found in self.records],
-            [np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2) for path in paths],
-        )
+        return Outcomes(self.row.name, [_evaluated(found) for found in self.records])
 
 
 class Results:
