@@ -13,6 +13,8 @@ import pytest
 import yaml
 from support import ROOT, run, start, wait_until, write
 
+from faith.errors import FaithError
+from faith.harness import pipeline
 from faith.harness.registry import Registry
 
 
@@ -126,3 +128,10 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
     assert (folder / "weights.safetensors").read_bytes() == Path(
         "whole/weights.safetensors"
     ).read_bytes()
+
+
+def test_every_row_has_its_stages(project):
+    pipeline.require_stages(list(Registry().rows.values()))
+    write("dvc.yaml", Path("dvc.yaml").read_text().replace("car-evaluate-derived", "other"))
+    with pytest.raises(FaithError, match="no car/fixed-filter"):
+        pipeline.require_stages(list(Registry().rows.values()))

@@ -101,7 +101,7 @@ def _dvc(*arguments: str, quiet: bool = False) -> subprocess.CompletedProcess[st
     return subprocess.run(command, env=environment, capture_output=quiet, text=True, check=False)
 
 
-def _require_stages(rows: Sequence[Row]) -> None:
+def require_stages(rows: Sequence[Row]) -> None:
     listing = _dvc("stage", "list", "--name-only", "--fail", quiet=True)
     if listing.returncode:
         raise FaithError(f"DVC cannot read the pipeline. {' '.join(listing.stderr.split())}")
@@ -154,7 +154,7 @@ def reproduce(targets: Sequence[str], workers: int, quick: bool) -> None:
     if quick:
         enter_quick_copy(registry)
         registry = Registry()
-    _require_stages(rows)
+    require_stages(rows)
     jobs, timed = _training_jobs([row for row in rows if not row.source], registry)
     if jobs:
         outlook = "With no record to go by, the time left shows after the first."
