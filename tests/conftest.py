@@ -20,6 +20,7 @@ def empty_project(tmp_path, monkeypatch):
     """Every test starts seeded, in a folder of its own."""
     monkeypatch.chdir(tmp_path)
     torch.manual_seed(0)
+    torch.set_flush_denormal(False)  # training turns it on, and Hypothesis refuses that
 
 
 @pytest.fixture

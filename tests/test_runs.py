@@ -181,7 +181,7 @@ def test_evaluation_in_a_fresh_process_equals_evaluation_in_the_training_process
     weights, _ = checkpoints.load(Path("run/weights.safetensors"))
     torch.testing.assert_close(weights, dict(trainer.agent.state_dict()), atol=0, rtol=0)
     assert run("evaluate", "run", "--plot", "paths.png").stdout.startswith(
-        scores_by_seed({0: scores})
+        scores_by_seed({0: scores}).text()
     )
     assert Path("paths.png").read_bytes().startswith(b"\x89PNG")
 
