@@ -106,6 +106,7 @@ numbers:
         recommended: true
       car/no-filtered-dynamics:
         values: {safety: "98.44 ± 2.07", reward: "8.96 ± 5.21"}
+        why: Our filter does not hold a policy that was trained without it.
       car/no-backup-replay:
         values: {safety: "97.66 ± 3.41", reward: "18.17 ± 1.29"}
       car/fixed-filter:
@@ -143,6 +144,7 @@ statements:
     rule: beats_the_safe
     experiment: di/faith
     metric: reward
+    why: &wide The gap has the claimed sign, but three seeds that differ this much cannot show it.
     others: &di-baselines
       [di/rcrl, di/rc-crpo, di/ppo-1, di/ppo-10, di/ppo-100,
        di/rocbf-0p5, di/rocbf-1, di/rocbf-1p5, di/rocbf-3]
@@ -309,6 +311,7 @@ statements:
     experiment: car/faith
     metric: reward
     others: [car/no-filtered-dynamics]
+    why: *wide
   car-filtered-dynamics-safety:
     source: Table IV
     claim: Training without the filter leads to violations
@@ -342,6 +345,7 @@ statements:
     experiment: car/faith
     metric: safety
     others: [car/lambda-quarter]
+    why: *ample
   car-half-lambda:
     source: Table IV
     claim: Half of λmax stays close to FAITH

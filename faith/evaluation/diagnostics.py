@@ -4,7 +4,6 @@ import statistics
 import timeit
 
 import torch
-from torch import Tensor
 
 from faith.evaluation.episodes import Moment
 from faith.evaluation.metrics import Scores
@@ -22,7 +21,8 @@ class ShieldWatcher:
         self.shield = shield
         self.steps, self.interventions, self.change = torch.zeros(3, episodes, dtype=torch.float64)
         self.called_safe, self.then_violated = torch.zeros(2, episodes, dtype=torch.float64)
-        self.queries: list[list[Tensor]] = []
+        # Not tensors: small ones that outlive a step pin the heap between its large ones.
+        self.queries: list[list[list[float]]] = []
 
     def __call__(self, moment: Moment) -> None:
         obs, harm, nominal, action, peak_harm, running = moment
@@ -37,7 +37,7 @@ class ShieldWatcher:
             violated = running & ~(peak_harm <= 0)
             self.then_violated = torch.where(violated, self.called_safe, self.then_violated)
         episode = len(self.queries) % len(obs)
-        self.queries.append([each[episode, None].clone() for each in (obs, nominal, harm)])
+        self.queries.append([each[episode, None].tolist() for each in (obs, nominal, harm)])
 
     def scores(self) -> Scores:
         interventions = float(self.interventions.sum())
@@ -54,9 +54,10 @@ class ShieldWatcher:
     @torch.no_grad()
     def microseconds_per_call(self) -> float:
         """The shield alone, on one visited state at a time, as a robot would call it."""
+        queries = [[torch.tensor(part) for part in query] for query in self.queries]
 
         def answer_all() -> None:
-            for query in self.queries:
+            for query in queries:
                 self.shield(*query)
 
         seconds = statistics.median(timeit.repeat(answer_all, number=1, repeat=5))

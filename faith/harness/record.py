@@ -1,7 +1,9 @@
 """`data/record/`: what the project has measured. It is small, and in git."""
 
 import hashlib
+import json
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,17 @@ ROOT = Path("data/record")
 TUNING = ROOT / "tuning"
 
 
-def _hash_today(provenance: dict[str, Any], registry: Registry) -> str | None:
+@lru_cache
+def _restored_hash(config: str, registry: Registry) -> str | None:
     try:
-        return registry.restore(provenance["config"]).fingerprint()
+        return registry.restore(json.loads(config)).fingerprint()
     except FaithError:
         return None
+
+
+def _hash_today(provenance: dict[str, Any], registry: Registry) -> str | None:
+    # Restoring is slow, and the hash is the same for every seed.
+    return _restored_hash(json.dumps(provenance["config"] | {"seed": 0}), registry)
 
 
 @dataclass(frozen=True)
