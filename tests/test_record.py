@@ -121,8 +121,8 @@ def test_recorded_car_weights_give_the_recorded_episodes(results):
     (controller,) = controllers.find("car/faith", 0, ["evaluation.episodes=8"])
     _, rows = episode_rows(controller.config, controller.weights)
     recorded = results.of("car/faith").outcomes.sample("reward")[0, :8]
-    # Contacts amplify rounding, which differs with the batch's size.
-    assert (rows[:, 2] < 0).all() and rows[:, 1].mean() == pytest.approx(recorded.mean(), abs=0.5)
+    # Contacts amplify rounding, which differs between batch sizes and processors.
+    assert (rows[:, 2] < 0).all() and rows[:, 1].mean() == pytest.approx(recorded.mean(), abs=1)
 
 
 def test_figures_render_to_the_same_bytes_twice(results, tmp_path):
