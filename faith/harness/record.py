@@ -100,6 +100,11 @@ def records(row: Row) -> list[Record]:
     return [record for seed in row.seeds if (record := Record(row.name, seed)).exists()]
 
 
+def studies() -> list[dict[str, Any]]:
+    """The summary of every recorded tuning study."""
+    return [storage.read_json(path) for path in sorted(TUNING.rglob("*.json"))]
+
+
 def state(row: Row, registry: Registry) -> str:
     """`recorded`, `partial` (seeds are missing), `stale` (other settings) or `not run`."""
     config, found = registry.resolve(row.name), records(row)

@@ -21,7 +21,7 @@ def differences(compared: Sequence[Outcomes]) -> Table:
         for metric in METRICS:
             if starts := first.sample(metric).shape[1]:
                 gap = other.minus(first, metric)
-                low, high = gap.value - gap.reach, gap.value + gap.reach
+                low, high = gap.interval
                 means = [metrics.cell([each.mean(metric).value], metric) for each in (other, first)]
                 interval = f"{number(low, metric, '+')} to {number(high, metric, '+')}"
                 row = [other.name, metrics.title(metric), str(starts), *means]

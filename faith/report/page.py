@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from faith.harness import record, storage
+from faith.harness import record
 from faith.report import metrics, tables, verdicts
 from faith.report.figures import catalogue
 from faith.report.formats import Table
@@ -24,8 +24,7 @@ ASSUMPTIONS = Path("docs/assumptions.md")
 def _intervals(result: Result) -> Table:
     rows = []
     for metric in filter(result.values, METRICS):
-        estimate = result.outcomes.mean(metric)
-        low, high = estimate.value - estimate.reach, estimate.value + estimate.reach
+        low, high = result.outcomes.mean(metric).interval
         if metric == "safety":
             low, high = max(low, 0), min(high, 100)
         interval = f"{metrics.number(low, metric)} to {metrics.number(high, metric)}"
@@ -61,7 +60,7 @@ def _compute(results: Results) -> Table:
             row[3] += found.evaluation()["seconds"] / 60
             for start in made["starts"]:
                 machines.add(start["hardware"].get("gpu") or start["hardware"]["processor"])
-    for study in map(storage.read_json, sorted(record.TUNING.rglob("*.json"))):
+    for study in record.studies():
         totals[study["experiment"].partition("/")[0]][4] += len(study["history"])
     headers = ["Task", "Runs", "Million steps", "Training, min", "Evaluating, min", "Tuning trials"]
     rows = [[task, *(f"{value:,.0f}" for value in row)] for task, row in totals.items()]

@@ -39,6 +39,10 @@ class Estimate:
         freedom = 1 / sum((part.variance / variance) ** 2 / part.freedom for part in parts)
         return float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * variance**0.5
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.value - self.reach, self.value + self.reach
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         """Of two that are independent."""
         return Estimate(

@@ -1,6 +1,6 @@
 """A verdict on each of the paper's claims, computed from the record."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -70,15 +70,19 @@ def _decide(
     return ours, NOT_REPRODUCED, f"{found.seen} {claim.why}".strip()
 
 
+def _require_metric(entry: str, metric: str, known: Collection[str]) -> None:
+    if metric not in known:
+        hint = did_you_mean(metric, known)
+        raise FaithError(f"{FILE}: {entry} has the unknown metric '{metric}'.{hint}")
+
+
 def _numbers(results: Results) -> Iterator[Verdict]:
     for key, table in results.paper.numbers.items():
         oracle = results.of(table.oracle) if table.oracle else None
         for name, row in table.rows.items():
             result = results.of(name)
             for metric, printed in row.values.items():
-                if metric not in METRICS:
-                    hint = did_you_mean(metric, METRICS)
-                    raise FaithError(f"{FILE}: {name} has the unknown metric '{metric}'.{hint}")
+                _require_metric(name, metric, METRICS)
                 parse(printed)
                 needed = [result, oracle] if oracle and metric != "safety" else [result]
                 rule = partial(rules.same_number, table, result, metric, oracle)
@@ -94,9 +98,7 @@ def _numbers(results: Results) -> Iterator[Verdict]:
 
 def _check(key: str, claim: Statement) -> None:
     where = f"{FILE}: {key}"
-    if claim.metric not in metrics.COLUMNS:
-        hint = did_you_mean(claim.metric, metrics.COLUMNS)
-        raise FaithError(f"{where} has the unknown metric '{claim.metric}'.{hint}")
+    _require_metric(key, claim.metric, metrics.COLUMNS)
     if claim.calibrated or claim.not_comparable:
         return
     if claim.rule not in rules.RULES:

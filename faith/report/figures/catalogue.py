@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from faith.harness import record, storage
+from faith.harness import record
 from faith.report.figures import curves, excess_harm, paths, studies, style, trade_off
 from faith.report.figures.views import drawable
 from faith.report.results import Result, Results
@@ -36,7 +36,7 @@ def figures(results: Results) -> list[Entry]:
     cars = _with_paths(_recorded(results, "car-baselines", "table4"))
     faith = results.of("di/faith")
     sweep = [faith, *(r for name, r in results.all.items() if name.startswith("di/lambda-"))]
-    tuned = [storage.read_json(path) for path in sorted(record.TUNING.rglob("*.json"))]
+    tuned = record.studies()
     candidates: list[tuple[str, str, Callable[..., Figure], list]] = [
         ("fig3", f"Fig. 3: the double integrator. {_BARS}", trade_off.with_peak_harm, di),
         ("fig4", "Fig. 4: paths of each method's first seed.", paths.side_by_side, _with_paths(di)),
