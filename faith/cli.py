@@ -200,7 +200,7 @@ def _stage(args: Arguments) -> None:
 
 
 def _workers(args: Arguments) -> int:
-    from faith.harness.provenance import cores
+    from faith.cores import cores
 
     return args.jobs or cores()
 

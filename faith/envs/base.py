@@ -16,6 +16,13 @@ class Step(NamedTuple):
     truncated: Tensor  # the clock ran out: values bootstrap from the successor
 
 
+class Gauge(NamedTuple):
+    """A further measurement `[N]` of one step. An episode's is the mean of these, or the `peak`."""
+
+    value: Tensor
+    peak: bool = False
+
+
 class Interface:
     """Between the robot's own units and the learners'. An export carries it. This one is idle."""
 
@@ -65,6 +72,10 @@ class Env(nn.Module, ABC):
     def step(self, action: Tensor) -> Step:
         """Apply `action` `[N, A]`, then reset the episodes that ended."""
 
+    def gauges(self) -> dict[str, Gauge]:
+        """Of the last step, by the names under which evaluation reports them."""
+        return {}
+
 
 @runtime_checkable
 class ReducedOrderModel(Protocol):
@@ -78,3 +89,17 @@ class ReducedOrderModel(Protocol):
 
     def track_velocity(self, obs: Tensor, velocity: Tensor) -> Tensor:
         """The action that tracks `velocity`."""
+
+
+@runtime_checkable
+class CommandedModel(Protocol):
+    """A view of the robot as a disc that follows the command in its observation."""
+
+    def nearest_zone(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        """The distance to it `[N, 1]` and the unit vector toward it `[N, 2]`, or zero if unseen."""
+
+    def command_of(self, obs: Tensor) -> Tensor:
+        """`[N, 3]`: the planar velocity, then the yaw rate."""
+
+    def commanded(self, obs: Tensor, command: Tensor) -> Tensor:
+        """`obs` with another command."""

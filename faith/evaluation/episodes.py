@@ -1,6 +1,6 @@
 """Deterministic episodes from seeded starts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -34,6 +34,13 @@ class Episodes(NamedTuple):
     start: Tensor  # [N, O]
     reward: Tensor  # [N], summed and undiscounted
     peak_harm: Tensor  # [N], the start and the last state included
+    gauges: Mapping[str, Tensor] = {}  # each [N]
+
+    @staticmethod
+    def joined(batches: Sequence["Episodes"]) -> "Episodes":
+        start, reward, peak_harm, gauges = zip(*batches, strict=True)
+        joined = {name: torch.cat([each[name] for each in gauges]) for name in gauges[0]}
+        return Episodes(torch.cat(start), torch.cat(reward), torch.cat(peak_harm), joined)
 
 
 @torch.no_grad()
@@ -42,10 +49,11 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     start, peak = (tensor.clone() for tensor in env.observe())
     total = torch.zeros_like(peak, dtype=torch.float64)
     running = torch.ones_like(peak, dtype=torch.bool)
+    steps, gauges = torch.zeros_like(peak), dict[str, Tensor]()
     agent.shield.begin(start)
     for _ in range(env.horizon):
         obs, harm = (tensor.clone() for tensor in env.observe())
-        nominal = agent.policy(obs)
+        nominal = agent.nominal(obs)
         action = agent.shield(obs, nominal, harm)
         step = env.step(action)
         worst = torch.maximum(harm, step.harm)
@@ -53,11 +61,20 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
             watch(Moment(obs, harm, nominal, action, worst, running))
         total += torch.where(running, step.reward, 0)
         peak = torch.where(running, torch.maximum(peak, worst), peak)
+        steps += running
+        for name, gauge in env.gauges().items():
+            last = gauges.setdefault(name, gauge.value.clone())
+            new = (
+                torch.maximum(last, gauge.value)
+                if gauge.peak
+                else last.lerp(gauge.value, 1 / steps)
+            )
+            last.copy_(torch.where(running, new, last))
         running = running & ~(step.terminated | step.truncated)
     for name, values in (("harm", peak), ("reward", total)):
         if not values.isfinite().all():
             raise NonFiniteError(f"NaN or infinity in the {name} of an evaluation episode")
-    return Episodes(start, total, peak)
+    return Episodes(start, total, peak, gauges)
 
 
 def run_episodes(env: Env, agent: Agent, seed: int, watch: Watcher | None = None) -> Episodes:

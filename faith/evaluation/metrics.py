@@ -24,7 +24,7 @@ def score(episodes: Episodes, safety_value: Tensor) -> Scores:
         peak_harm = episodes.peak_harm[~feasible].double()
         scores["peak_harm"] = float(peak_harm.mean())
         scores["excess_harm"] = float((peak_harm - safety_value[~feasible]).mean())
-    return scores
+    return scores | {name: float(values.mean()) for name, values in episodes.gauges.items()}
 
 
 def safest(candidates: dict[int, Scores]) -> int:

@@ -3,19 +3,22 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import psutil
 import torch
 from hydra.utils import get_object
+from omegaconf import OmegaConf
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from faith.envs.base import Env
 from faith.errors import FaithError, did_you_mean
 from faith.harness import checkpoints
+from faith.harness.record import Record
 from faith.harness.schema import Component, Experiment
 from faith.learning.accelerate import Accelerator
 from faith.learning.agent import Agent, Policy, Shield
+from faith.learning.distil import distil
 from faith.learning.objective import Objective
 from faith.learning.trainer import Trainer
 
@@ -54,15 +57,21 @@ def make_env(config: Experiment, num_envs: int) -> Env:
     return bind("env", config.env, 1, Env)(num_envs)
 
 
+def _training_env(config: Experiment) -> Env:
+    merged = OmegaConf.to_container(OmegaConf.merge(config.env, config.training_env))
+    return bind("env", cast(Component, merged), 1, Env)(config.num_envs)
+
+
 def make_agent(config: Experiment, env: Env) -> Agent:
     policy = Policy(env.obs_size, env.action_size, config.ppo)
     return Agent(policy, bind("shield", config.shield, 1, Shield)(env))
 
 
-def load_weights(agent: Agent, path: Path, shield_only: bool = False) -> None:
-    weights, _ = checkpoints.load(path)
-    if shield_only:
-        weights |= agent.policy.state_dict(prefix="policy.")
+def load_weights(agent: Agent, path: Path, fresh: tuple[str, ...] = ()) -> None:
+    """Tensors whose names start with one of `fresh` stay as they are."""
+    stored, _ = checkpoints.load(path)
+    weights = {name: tensor for name, tensor in stored.items() if not name.startswith(fresh)}
+    weights |= {name: own for name, own in agent.state_dict().items() if name.startswith(fresh)}
     try:
         agent.load_state_dict(weights)
     except RuntimeError as error:
@@ -73,13 +82,31 @@ def load_weights(agent: Agent, path: Path, shield_only: bool = False) -> None:
 def load_agent(config: Experiment, path: Path) -> Agent:
     with torch.random.fork_rng([]):
         agent = make_agent(config, make_env(config, 1))
-    load_weights(agent, path)
+    load_weights(agent, path, () if config.learn else _not_from_source(config))
     return agent
 
 
+def _not_from_source(config: Experiment) -> tuple[str, ...]:
+    if config.source_policy:
+        return ("shield.", "policy.log_std") if config.learn else ("shield.",)
+    return ("policy.",) if config.learn else ()
+
+
+def warm_start(trainer: Trainer, config: Experiment) -> None:
+    """Give a new run what its source or its teacher knows."""
+    if config.source:
+        weights = Record(config.source, config.seed).weights
+        load_weights(trainer.agent, weights, _not_from_source(config))
+    if config.teacher and config.learn:
+        teacher = bind("teacher", config.teacher, 1)(trainer.env)
+        distil(trainer.agent.policy, trainer.env, teacher, config.distillation)
+
+
 def _trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
-    env = make_env(config, config.num_envs)
+    env = _training_env(config)
     agent = make_agent(config, env)
+    if config.learn and type(agent.shield).steer is not Shield.steer:
+        raise FaithError(f"{type(agent.shield).__name__} steers a trained policy: set learn=false.")
     samples = config.task_envs * config.rollout_steps
     objective = bind("objective", config.objective, 3, Objective)(env, config.ppo, samples)
     return Trainer(env, agent, objective, config, accelerate)
@@ -138,6 +165,7 @@ def make_trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
     """A new run, and torch set up for it: from here on the seed decides everything."""
     torch.set_num_threads(config.runtime.threads)
     torch.set_flush_denormal(True)
+    torch.set_float32_matmul_precision("medium" if config.fast_matmul else "highest")
     device = _device(config.device)
     if device.index is not None:
         torch.cuda.set_device(device)

@@ -25,9 +25,8 @@ class Controller:
     @property
     def method(self) -> str | None:
         """As the registry has it today, for the colour of a plot."""
-        rows = Registry().rows
-        row = rows.get(self.config.source or self.name)
-        return row.method if row else None
+        registry = Registry()
+        return registry.method(self.name) if self.name in registry.rows else None
 
 
 def find(target: str, seed: int | None, overrides: Sequence[str] = ()) -> list[Controller]:

@@ -36,6 +36,7 @@ class Evaluator:
         assemble.check_evaluation_fits(config)
         torch.set_num_threads(config.runtime.threads)
         torch.set_flush_denormal(True)
+        torch.set_float32_matmul_precision("highest")
         self.config = config
         self.make_env = partial(assemble.make_env, config)
 
@@ -69,7 +70,9 @@ class Evaluator:
         watcher = ShieldWatcher(agent.shield, env.num_envs)
         episodes = rollouts.run_episodes(env, agent, rollouts.EVALUATION_SEED, watcher)
         scores = self.score(episodes)
-        if type(agent.shield) is not Shield and (self.config.learn or self.config.source):
+        if type(agent.shield).forward is not Shield.forward and (
+            self.config.learn or self.config.source
+        ):
             scores |= watcher.scores()
         return episodes, scores, watcher
 
@@ -90,7 +93,7 @@ class Evaluator:
             batches.append(rollouts.run_episodes(env, agent, rollouts.AUDIT_SEED + index))
         if not batches:
             return {}
-        scores = self.score(Episodes(*map(torch.cat, zip(*batches, strict=True))))
+        scores = self.score(Episodes.joined(batches))
         return {f"audit_{name}": value for name, value in scores.items()}
 
 
@@ -100,7 +103,10 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
         raise FaithError(f"{folder.path} {folder.conflict() or 'is not finished'}.")
     chosen, scores = Evaluator(config).select(folder)
     manifest, out = folder.manifest(), Record(folder.name, config.seed).selected
-    storage.write_bytes(out / "weights.safetensors", folder.candidate(chosen).read_bytes())
+    if config.learn or not config.source:
+        storage.write_bytes(out / "weights.safetensors", folder.candidate(chosen).read_bytes())
+    else:  # they are its source's
+        (out / "weights.safetensors").unlink(missing_ok=True)
     storage.write_bytes(out / "curve.csv", folder.curve.read_bytes())
     storage.write_json(out / "selection.json", {"iteration": chosen, "validation": scores})
     kept = "experiment", "code_hash", "earlier_code", "source_weights", "starts"
@@ -118,12 +124,13 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
 
 
 def episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
-    rows = zip(
-        feasible.tolist(), episodes.reward.tolist(), episodes.peak_harm.tolist(), strict=True
-    )
+    columns = {"feasible": feasible, "reward": episodes.reward, "peak_harm": episodes.peak_harm}
+    columns |= episodes.gauges
     # Significant digits for harm, so that no violation rounds to zero.
-    lines = [f"{ok:d},{reward:.3f},{harm:.5g}\n" for ok, reward, harm in rows]
-    return gzip.compress("".join(["feasible,reward,peak_harm\n", *lines]).encode(), mtime=0)
+    formats = ["%d", "%.3f", "%.5g", *["%.3g"] * len(episodes.gauges)]
+    text, table = io.BytesIO(), np.column_stack(list(columns.values()))
+    np.savetxt(text, table, formats, delimiter=",", header=",".join(columns), comments="")
+    return gzip.compress(text.getvalue(), mtime=0)
 
 
 def starts_hash(episodes: Episodes) -> str:

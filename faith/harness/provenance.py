@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import os
 import platform
 import shutil
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import faith
+from faith.cores import cores
 from faith.harness.schema import Experiment
 
 CODE = ["faith", "baselines"]
@@ -66,7 +66,7 @@ def _hash_modules(roots: frozenset[str]) -> str:
 
 def code_hash(config: Experiment) -> str:
     """Of the source that decides what `config` learns, and no other."""
-    parts = config.env, config.shield, config.objective
+    parts = config.env, config.shield, config.objective, config.teacher or config.env
     modules = {str(part.get("_target_")).rpartition(".")[0] for part in parts}
     return _hash_modules(frozenset({"faith.harness.assemble", *modules}))
 
@@ -82,11 +82,6 @@ def commit() -> str | None:
 
     edited = git("--no-optional-locks", "status", "--porcelain", "--", *CODE, "experiments")
     return git("rev-parse", "HEAD") + ("-edited" if edited else "")
-
-
-def cores() -> int:
-    """Those this process may use, which on a cluster is fewer than the node has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def surroundings(device: str = "cpu") -> dict[str, Any]:

@@ -52,6 +52,10 @@ class Record:
     @property
     def weights(self) -> Path:
         path = self.selected / "weights.safetensors"
+        if not path.is_file() and (self.selected / "provenance.json").is_file():
+            config = self.provenance()["config"]
+            if config["source"] and not config["learn"]:
+                return replace(self, name=config["source"]).weights
         if not path.is_file():
             raise FaithError(
                 f"{self.name} has no recorded weights for seed {self.seed} under {ROOT}. "

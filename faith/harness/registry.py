@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -43,7 +44,8 @@ class Row:
     method: str | None = None
     tuned: str = "none"
     source: str | None = None
-    """Derived rows: the trained row whose settings and selected weights this one starts from."""
+    """Derived rows: the row whose selected weights this one starts from. Without a `method` it
+    takes that row's settings too; with one, only its policy."""
     seeds: list[int] = field(default_factory=lambda: [0, 1, 2])
     settings: dict[str, Any] = field(default_factory=dict)
 
@@ -146,12 +148,24 @@ class Registry:
                 content = _read_yaml(path)
                 with _refusals(str(path)):
                     rows |= self._parse_rows(content)
+        trained = [name for name in rows if rows[name].section != "analytic"]
         for row in rows.values():
-            trained = [name for name in rows if rows[name].section == "trained"]
             if row.source and row.source not in trained:
                 hint = did_you_mean(row.source, trained)
                 raise FaithError(f"{row.name}: source {row.source} is not a trained row.{hint}")
+        try:
+            TopologicalSorter({row.name: [row.source] for row in rows.values()}).prepare()
+        except CycleError as error:
+            raise FaithError(f"Sources go round in a circle: {', '.join(error.args[1])}.") from None
         return rows
+
+    def lineage(self, name: str) -> list[Row]:
+        """The row, its source, that one's source, and so on."""
+        row = self.row(name)
+        return [row, *(self.lineage(row.source) if row.source else [])]
+
+    def method(self, name: str) -> str | None:
+        return next(row.method for row in self.lineage(name) if row.method)
 
     @staticmethod
     def _parse_rows(content: dict[str, Any]) -> dict[str, Row]:
@@ -170,15 +184,16 @@ class Registry:
                     if name in rows:
                         raise FaithError(f"{name} is declared twice.")
                     given = set(entry) if isinstance(entry, dict) else set()
-                    if given & {"method", "source"} != {needed}:
-                        raise FaithError(
-                            f"{name} needs `{needed}`, and not both method and source."
-                        )
+                    if needed not in given:
+                        raise FaithError(f"{name} needs `{needed}`.")
+                    if "source" in given and section != "derived":
+                        raise FaithError(f"{name} has a source, so it belongs under derived.")
                     own = {k: v for k, v in entry.items() if k in own_keys}
                     own = {"name": name, "section": section, "label": key} | own
                     row = typed(name, Row, own)
                     row.settings = {k: v for k, v in entry.items() if k not in own_keys}
-                    row.source = row.source and f"{env}/{row.source}"
+                    if row.source and "/" not in row.source:
+                        row.source = f"{env}/{row.source}"
                     if not row.seeds or len(set(row.seeds)) < len(row.seeds):
                         raise FaithError(f"{name}: seeds must list at least one seed, each once.")
                     rows[name] = row
@@ -191,14 +206,11 @@ class Registry:
         return self.rows[name]
 
     def _layers(self, row: Row, tuned: bool) -> list[dict[str, Any]]:
-        if row.source:
-            return [
-                *self._layers(self.rows[row.source], tuned),
-                {"source": row.source},
-                row.settings,
-            ]
+        origin = {"source": row.source, "source_policy": bool(row.source and row.method)}
+        if row.source and not row.method:
+            return [*self._layers(self.rows[row.source], tuned), origin, row.settings]
         files = f"env/{row.env}", f"method/{row.method}", f"tuned/{row.tuned if tuned else 'none'}"
-        return [*map(self.read, files), row.settings]
+        return [*map(self.read, files), origin, row.settings]
 
     def resolve(self, name: str, overrides: Sequence[str] = (), tuned: bool = True) -> Experiment:
         """The experiment `name`, after Hydra `overrides` such as `seed=1`."""

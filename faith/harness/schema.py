@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from faith.errors import FaithError
-from faith.learning.config import Checked, TrainConfig, setting
+from faith.learning.config import Checked, DistillationConfig, TrainConfig, setting
 
 Component = dict[str, Any]
 """A Hydra `_target_` and its keyword arguments."""
@@ -55,6 +55,8 @@ class RuntimeConfig(Checked):
 @dataclass
 class Experiment(TrainConfig):
     env: Component = field(default_factory=dict)
+    training_env: dict[str, Any] = field(default_factory=dict)
+    """Settings of `env` that differ while training. Validation and evaluation never see them."""
     shield: Component = _component("faith.learning.agent.Shield")
     """What stands between the policy and the environment."""
     objective: Component = _component("faith.learning.objective.Objective")
@@ -64,12 +66,27 @@ class Experiment(TrainConfig):
     source: str | None = None
     """An experiment whose selected shield, at the same seed, this one starts from. If nothing is
     trained, the policy comes from there too."""
+    source_policy: bool = False
+    """True: it gives its policy instead, and no shield."""
+    teacher: Component | None = None
+    """A function from the environment to a controller, which the policy copies before PPO."""
+    distillation: DistillationConfig = field(default_factory=DistillationConfig)
     evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
     runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.source_policy and (self.teacher or not self.source):
+            raise FaithError("source_policy needs a source, and no teacher.")
+
     @property
     def env_steps(self) -> int:
-        return self.learn * self.iterations * self.num_envs * self.rollout_steps
+        taught = bool(self.teacher) * self.distillation.rounds * self.distillation.steps
+        return self.learn * (self.iterations * self.rollout_steps + taught) * self.num_envs
+
+    @property
+    def inherits_policy(self) -> bool:
+        return self.source_policy or bool(self.teacher)
 
     def without(self, *keys: str) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key not in keys}

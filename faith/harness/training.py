@@ -15,7 +15,6 @@ from faith.evaluation.metrics import Scores
 from faith.harness import assemble, checkpoints, provenance, storage, tracking
 from faith.harness.evaluating import Evaluator
 from faith.harness.jobs import Progress
-from faith.harness.record import Record
 from faith.harness.run_folder import RunFolder, candidate_iterations
 from faith.harness.tracking import Tracker
 from faith.learning.accelerate import Accelerator
@@ -47,15 +46,14 @@ class _Run:
         compile = repays if wanted is None else wanted
         self.accelerate = Accelerator(config.device, compile and config.learn)
         self.trainer = assemble.make_trainer(config, self.accelerate)
-        if config.source:
-            weights = Record(config.source, config.seed).weights
-            assemble.load_weights(self.trainer.agent, weights, shield_only=config.learn)
         self.curve: list[dict[str, float]] = []
         self.resume_points = checkpoints.ResumePoints(folder.path)
         if saved := self.resume_points.load():
             self.trainer.restore(saved[0])
             self.curve = saved[1]
             log.info("Resuming %s at iteration %d.", folder.path, self.trainer.iteration)
+        else:
+            assemble.warm_start(self.trainer, config)
         self.start = provenance.surroundings(config.device)
         self.start |= {"code_hash": manifest["code_hash"], "from_iteration": self.trainer.iteration}
         manifest["starts"].append(self.start)

@@ -19,6 +19,10 @@ class Shield(nn.Module):
     def begin(self, obs: Tensor) -> None:
         """Called with the first observations of a batch of evaluation episodes."""
 
+    def steer(self, obs: Tensor) -> Tensor:
+        """What the policy is shown, for a shield that acts before it."""
+        return obs
+
     def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
         """`harm` is absent in an export, so a shield that needs it is not `exportable`."""
         return nominal
@@ -60,5 +64,8 @@ class Agent(nn.Module):
         self.policy = policy
         self.shield = shield
 
+    def nominal(self, obs: Tensor) -> Tensor:
+        return self.policy(self.shield.steer(obs))
+
     def forward(self, obs: Tensor) -> Tensor:
-        return self.shield(obs, self.policy(obs))
+        return self.shield(obs, self.nominal(obs))

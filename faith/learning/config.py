@@ -65,6 +65,11 @@ class PPOConfig(Checked):
     minibatches: int = setting(4, at_least=1)
     learning_rate: float = setting(1e-3, above=0)
     """At the first update; it decays to zero on a cosine."""
+    value_learning_rate: float | None = setting(None, above=0)
+    """Null: the policy's."""
+    value_warmup: float = setting(0.0, at_least=0, below=1)
+    """Share of PPO's updates that train the value alone, so that a trained policy is not led
+    astray by an untrained one."""
     gamma: float = setting(0.995, at_least=0, below=1)
     gae_lambda: float = share(0.95)
     clip: float = setting(0.2, above=0)
@@ -78,6 +83,19 @@ class PPOConfig(Checked):
     """Run Adam in the eigenbasis of the gradients (SOAP): dearer updates, fewer samples."""
     start: float = setting(0.0, at_least=0, below=1)
     """Share of training before the first update, which lets a learned filter form."""
+
+
+@dataclass
+class DistillationConfig(Checked):
+    section = "distillation."
+
+    rounds: int = setting(50, at_least=1)
+    steps: int = setting(24, at_least=1)
+    """Of every environment in a round."""
+    updates: int = setting(40, at_least=1)
+    """In a round, on all that has been visited."""
+    batch_size: int = setting(1024, at_least=1)
+    learning_rate: float = setting(3e-3, above=0)
 
 
 @dataclass
@@ -171,6 +189,8 @@ class TrainConfig(Checked):
     """Steps of every environment in one iteration."""
     filtered_dynamics: bool = True
     """False: PPO trains without the shield, which acts only at evaluation."""
+    fast_matmul: bool = False
+    """Let training multiply matrices in bfloat16 or TF32, where the hardware has them."""
     ppo: PPOConfig = field(default_factory=PPOConfig)
     safety: SafetyConfig | None = None
     """How the learned filter trains; null leaves the shield as it is."""
@@ -182,6 +202,11 @@ class TrainConfig(Checked):
                 f"{self.task_envs} task environments × {self.rollout_steps} rollout_steps "
                 f"cannot fill ppo.minibatches={self.ppo.minibatches}."
             )
+
+    @property
+    def inherits_policy(self) -> bool:
+        """Whether the policy is already trained, so that its normaliser must stay."""
+        return False
 
     @property
     def task_envs(self) -> int:

@@ -28,13 +28,11 @@ class PPO(nn.Module):
         self.policy, self.objective, self.rollout = policy, objective, rollout
         self.value = ValueNetwork(len(policy.normaliser.mean), config.hidden)
         self.policy_optimiser, self.value_optimiser = (
-            Adam(
-                network.parameters(),
-                config.learning_rate,
-                config.max_grad_norm,
-                config.precondition,
+            Adam(network.parameters(), rate, config.max_grad_norm, config.precondition)
+            for network, rate in (
+                (policy, config.learning_rate),
+                (self.value, config.value_learning_rate or config.learning_rate),
             )
-            for network in (policy, self.value)
         )
         self.clip, self.entropy_weight = scalar(config.clip), scalar(config.entropy_weight)
         self.samples = rollout.steps * task_envs
@@ -49,6 +47,8 @@ class PPO(nn.Module):
     def update(self, progress: float) -> None:
         for learner in (self.policy_optimiser, self.value_optimiser, self.objective):
             learner.anneal(progress)
+        if progress < self.config.value_warmup:
+            self.policy_optimiser.rate.zero_()
         for optimiser in (self.policy_optimiser, self.value_optimiser):
             optimiser.refresh_bases()
         if until := self.config.entropy_until:

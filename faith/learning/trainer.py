@@ -108,7 +108,8 @@ class Trainer(nn.Module):
         progress = self.iteration / self.config.iterations
         if self.iteration < self.survey_iterations:
             seen = self.rollout.experience()
-            self.agent.policy.normaliser.update(seen.obs.flatten(0, 1))
+            if not self.config.inherits_policy:
+                self.agent.policy.normaliser.update(seen.obs.flatten(0, 1))
             if self.safety:
                 self.safety.survey(seen)
         else:

@@ -50,7 +50,7 @@ class Result:
     state: str
     by_seed: dict[int, dict[str, float]]
     method: str | None = None
-    """A derived row's is its source's."""
+    """A derived row that names none has its source's."""
     spread: str = "seeds"
     """What ± is over, as in the paper's table."""
 
@@ -119,7 +119,7 @@ class Results:
             row,
             record.state(row, self.registry),
             {found.seed: _metrics(found, oracle) for found in record.records(row)},
-            self.registry.rows[row.source or name].method,
+            self.registry.method(name),
             table.spread if table else "seeds",
         )
 

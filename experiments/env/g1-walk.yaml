@@ -1,0 +1,21 @@
+# Walking-Avoid. The geometry is fitted to the paper's baseline rows, and frozen.
+env:
+  _target_: faith.envs.g1.avoid.Avoid
+  horizon: 500
+  substeps: 4
+  zone_count: 1
+  aimed_share: 0.0
+  scenario:
+    gap: [1.0, 2.0]
+    half_extent: [0.25, 0.75]
+    heading: [-180, 180]
+    yaw_rate: [-0.5, 0.5]
+    push: [0, 0]
+    push_direction: [-45, 45]
+    scan_steps: [1, 1]
+    scan_noise: [0, 0]
+    delay: [0, 0]
+ppo: {hidden: [256, 128]}
+evaluation:
+  validation_episodes: 512
+  episodes: 4096

@@ -1,0 +1,40 @@
+"""All that the tasks ask of a simulator."""
+
+from typing import NamedTuple, Protocol
+
+import torch
+from mujoco import MjData
+from mujoco.rollout import Rollout
+from torch import Tensor
+
+from faith.envs.g1 import robot
+
+
+class Motion(NamedTuple):
+    qpos: Tensor  # [N, 36]: pelvis position, its quaternion wxyz, joint angles
+    qvel: Tensor  # [N, 35]: pelvis velocity in the world, its spin in its own frame, joint speeds
+
+
+class Physics(Protocol):
+    def step(self, motion: Motion, targets: Tensor) -> tuple[Motion, Tensor]:
+        """One control period of PD tracking, and the peak floor force `[N, 5]` on `robot.FELT`."""
+
+
+class Mujoco:
+    """Runs on the CPU wherever the tensors live. Results do not depend on `threads`."""
+
+    def __init__(self, substeps: int, threads: int) -> None:
+        self.substeps, self.model = substeps, robot.build(substeps)
+        self.workspaces = [MjData(self.model) for _ in range(threads)]
+        self.pool = Rollout(nthread=threads if threads > 1 else 0)
+
+    def step(self, motion: Motion, targets: Tensor) -> tuple[Motion, Tensor]:
+        time = targets.new_zeros(len(targets), 1)
+        state = torch.cat([time, *motion], dim=1).cpu().double()
+        control = targets.cpu().double()[:, None].repeat(1, self.substeps, 1)
+        states, readings = self.pool.rollout(
+            self.model, self.workspaces, state.numpy(), control.numpy()
+        )
+        last = torch.from_numpy(states[:, -1, 1:]).to(targets)
+        forces = torch.from_numpy(readings).to(targets).unflatten(2, (-1, 3))
+        return Motion(*last.tensor_split([self.model.nq], dim=1)), forces.norm(dim=-1).amax(1)

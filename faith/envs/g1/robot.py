@@ -1,0 +1,145 @@
+"""The G1's joints and motors, and its MuJoCo model on a floor."""
+
+import math
+from typing import NamedTuple
+
+import mujoco
+from mujoco import mjtDisableBit, mjtGeom, mjtObj
+
+from faith.envs.g1 import assets
+from faith.errors import FaithError
+
+CONTROL_PERIOD = 0.02
+STANDING_HEIGHT = 0.76
+"""Of the pelvis, in the default pose."""
+WEIGHT = 327.0
+"""In newtons."""
+
+
+class Motor(NamedTuple):
+    """Its PD gains make a 10 Hz oscillator of the rotor alone, at twice critical damping."""
+
+    armature: float
+    torque_limit: float
+
+    @property
+    def stiffness(self) -> float:
+        return self.armature * (20 * math.pi) ** 2
+
+    @property
+    def damping(self) -> float:
+        return 4 * self.armature * 20 * math.pi
+
+
+class Joint(NamedTuple):
+    name: str
+    motor: Motor
+    default: float
+    span: float
+    """Radians from the default at an action of ±1."""
+
+
+_HIP, _KNEE = Motor(0.01017752, 88), Motor(0.02510192, 139)
+_ARM, _PAIRED, _WRIST = Motor(0.00360972, 25), Motor(0.00721945, 50), Motor(0.00425, 5)
+
+
+def _leg(side: str) -> list[Joint]:
+    return [
+        Joint(f"{side}_hip_pitch_joint", _HIP, -0.312, 1.5),
+        Joint(f"{side}_hip_roll_joint", _KNEE, 0, 1),
+        Joint(f"{side}_hip_yaw_joint", _HIP, 0, 1),
+        Joint(f"{side}_knee_joint", _KNEE, 0.669, 1.25),
+        Joint(f"{side}_ankle_pitch_joint", _PAIRED, -0.363, 1.25),
+        Joint(f"{side}_ankle_roll_joint", _PAIRED, 0, 0.5),
+    ]
+
+
+def _arm(side: str, outward: int) -> list[Joint]:
+    return [
+        Joint(f"{side}_shoulder_pitch_joint", _ARM, 0.2, 1.5),
+        Joint(f"{side}_shoulder_roll_joint", _ARM, 0.2 * outward, 1),
+        Joint(f"{side}_shoulder_yaw_joint", _ARM, 0, 1),
+        Joint(f"{side}_elbow_joint", _ARM, 0.6, 1),
+        Joint(f"{side}_wrist_roll_joint", _ARM, 0, 0.5),
+        Joint(f"{side}_wrist_pitch_joint", _WRIST, 0, 0.5),
+        Joint(f"{side}_wrist_yaw_joint", _WRIST, 0, 0.5),
+    ]
+
+
+JOINTS = [
+    *_leg("left"),
+    *_leg("right"),
+    Joint("waist_yaw_joint", _HIP, 0, 1),
+    Joint("waist_roll_joint", _PAIRED, 0, 0.75),
+    Joint("waist_pitch_joint", _PAIRED, 0, 0.75),
+    *_arm("left", 1),
+    *_arm("right", -1),
+]
+FELT = "head", "left_hand", "right_hand", "torso", "pelvis"
+"""The parts whose contact force with the floor is measured."""
+
+_FLOOR_FRICTION = 0.8
+_SOLE = (-0.045, 0.022), (-0.045, -0.022), (0.12, 0.024), (0.12, -0.024)
+_NO_HELP_AT_THIS_SIZE = [
+    mjtDisableBit.mjDSBL_WARMSTART,
+    mjtDisableBit.mjDSBL_ISLAND,
+    mjtDisableBit.mjDSBL_MIDPHASE,
+]
+
+
+def _bare_robot() -> mujoco.MjSpec:
+    """The makers' model with only its collision shapes, and four spheres for each sole."""
+    spec = mujoco.MjSpec.from_string(assets.ROBOT.read().decode())
+    if [joint.name for joint in spec.joints[1:]] != [joint.name for joint in JOINTS]:
+        raise ValueError("its joints are not the 29 of the G1, in Unitree's order")
+    shapes = [g for g in spec.geoms if not g.name.endswith("_collision") or "foot" in g.name]
+    for part in [*shapes, *spec.meshes, *spec.sensors, *spec.sites, *spec.cameras, *spec.lights]:
+        spec.delete(part)
+    for side in ("left", "right"):
+        for corner in _SOLE:
+            spec.body(f"{side}_ankle_roll_link").add_geom(
+                type=mjtGeom.mjGEOM_SPHERE, size=(0.01, 0, 0), pos=(*corner, -0.025)
+            )
+    for geom in spec.geoms:
+        # Links slide on one another freely; the floor's priority gives it friction.
+        geom.contype = geom.conaffinity = geom.condim = 1
+    return spec
+
+
+def _on_a_floor(spec: mujoco.MjSpec) -> mujoco.MjSpec:
+    spec.worldbody.add_geom(
+        name="floor",
+        type=mjtGeom.mjGEOM_PLANE,
+        size=(0, 0, 1),
+        priority=1,
+        friction=(_FLOOR_FRICTION, 0, 0),
+    )
+    for name, motor, *_ in JOINTS:
+        spec.joint(name).armature = motor.armature
+        limit = -motor.torque_limit, motor.torque_limit
+        servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=limit)
+        servo.set_to_position(kp=motor.stiffness, kv=motor.damping)
+    for part in FELT:
+        spec.add_sensor(
+            type=mujoco.mjtSensor.mjSENS_CONTACT,
+            objtype=mjtObj.mjOBJ_GEOM,
+            objname=f"{part}_collision",
+            reftype=mjtObj.mjOBJ_GEOM,
+            refname="floor",
+            intprm=[1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 3, 1],  # 3: the net force
+        )
+    return spec
+
+
+def build(substeps: int = 4) -> mujoco.MjModel:
+    """Positions: the pelvis (7), then `JOINTS`. Controls are joint targets in radians."""
+    try:
+        spec = _on_a_floor(_bare_robot())
+        spec.option.timestep = CONTROL_PERIOD / substeps
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        spec.option.tolerance = 1e-4
+        spec.option.disableflags = sum(int(stage) for stage in _NO_HELP_AT_THIS_SIZE)
+        return spec.compile()
+    except ValueError as error:
+        reason = " ".join(str(error).split())
+        raise FaithError(f"{assets.ROBOT.path} is not a usable G1 model: {reason}") from None

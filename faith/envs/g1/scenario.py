@@ -1,0 +1,99 @@
+"""How episodes start. Walking-Avoid and Push-Avoid are two settings of this."""
+
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from faith.envs.g1.robot import CONTROL_PERIOD, STANDING_HEIGHT
+from faith.envs.g1.sensing import GAIT_PERIOD
+from faith.errors import FaithError
+
+TOP_COMMAND = 1.0
+"""In m/s, forward and sideways alike."""
+
+
+def _between(low: float, high: float, least: float, most: float) -> list[float]:
+    return field(default_factory=lambda: [low, high], metadata={"limits": (least, most)})
+
+
+def turn(vectors: Tensor, angle: Tensor) -> Tensor:
+    """`vectors` `[N, ..., 2 or 3]`, anticlockwise about the vertical by `angle` `[N]`."""
+    angle = angle.view(-1, *[1] * (vectors.ndim - 2))
+    x, y, *rest = vectors.unbind(-1)
+    cosine, sine = angle.cos(), angle.sin()
+    return torch.stack([cosine * x - sine * y, sine * x + cosine * y, *rest], dim=-1)
+
+
+class Start(NamedTuple):
+    qpos: Tensor
+    qvel: Tensor
+    zones: Tensor
+    command: Tensor
+    clock: Tensor
+    flaws: Tensor  # [N, 3]: steps a scan is held, its noise, the delay
+
+
+@dataclass
+class Scenario:
+    """Each setting is the range of a uniform draw, made once an episode. Angles are in degrees."""
+
+    gap: list[float] = _between(1, 2, 0, 100)
+    """From the pelvis to the zone's near face, which is centred on the +x axis."""
+    half_extent: list[float] = _between(0.25, 0.75, 0.01, 100)
+    heading: list[float] = _between(-180, 180, -180, 180)
+    yaw_rate: list[float] = _between(-0.5, 0.5, -2, 2)
+    """Commanded, in rad/s."""
+    aimed_speed: list[float] = _between(1, 1, 0, 2)
+    aimed_direction: list[float] = _between(0, 0, -180, 180)
+    """Of an aimed command at the start, from +x."""
+    push: list[float] = _between(0, 0, 0, 10)
+    """The first speed of the whole robot, in m/s."""
+    push_direction: list[float] = _between(-45, 45, -180, 180)
+    scan_steps: list[float] = _between(1, 1, 1, 500)
+    """Control steps from one scan to the next, rounded."""
+    scan_noise: list[float] = _between(0, 0, 0, 1)
+    """Standard deviation of a range, in metres."""
+    delay: list[float] = _between(0, 0, 0, 1)
+    """Share of a control step for which the motors still follow the last targets."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            given, (least, most) = getattr(self, spec.name), spec.metadata["limits"]
+            if len(given) != 2 or not least <= given[0] <= given[1] <= most:
+                raise FaithError(
+                    f"env.scenario.{spec.name} must be [low, high] within {least} to {most}, "
+                    f"not {given}."
+                )
+
+    def draw(self, count: int, zones: int, aimed_share: float, pose: Tensor) -> Start:
+        """A command that is not aimed is uniform over the square of ±`TOP_COMMAND`."""
+
+        def uniform(ends: list[float], *shape: int) -> Tensor:
+            return pose.new_empty(count, *shape).uniform_(*ends)
+
+        def vector(speed: list[float], direction: list[float]) -> Tensor:
+            angle = uniform(direction).deg2rad()
+            return uniform(speed, 1) * torch.stack([angle.cos(), angle.sin()], dim=1)
+
+        heading = uniform(self.heading).deg2rad()
+        qpos, qvel = pose.new_zeros(count, 7 + len(pose)), pose.new_zeros(count, 6 + len(pose))
+        qpos[:, 2], qpos[:, 7:] = STANDING_HEIGHT, pose
+        qpos[:, 3], qpos[:, 6] = (heading / 2).cos(), (heading / 2).sin()
+        qvel[:, :2] = vector(self.push, self.push_direction)
+
+        aimed = turn(vector(self.aimed_speed, self.aimed_direction), -heading)
+        free = uniform([-TOP_COMMAND, TOP_COMMAND], 2)
+        planar = torch.where(uniform([0, 1], 1) < aimed_share, aimed, free)
+        command = torch.cat([planar.clamp(-TOP_COMMAND, TOP_COMMAND), uniform(self.yaw_rate, 1)], 1)
+
+        half = uniform(self.half_extent, zones, 2)
+        # Further zones stand on the other sides of the robot: behind, left, right.
+        sides = pose.new_tensor([[1, 0], [-1, 0], [0, 1], [0, -1]][:zones])
+        boxes = torch.cat([sides * (uniform(self.gap, zones, 1) + half), half], dim=2)
+
+        clock = uniform([0, GAIT_PERIOD / CONTROL_PERIOD], 1).floor() * CONTROL_PERIOD
+        held = uniform(self.scan_steps).add(0.5).floor()
+        flaws = torch.stack([held, uniform(self.scan_noise), uniform(self.delay)], dim=1)
+        return Start(qpos, qvel, boxes, command, clock, flaws)
