@@ -1,17 +1,20 @@
 # The walker behind every humanoid row: the teacher distilled, then PPO on the task reward.
 teacher: {_target_: faith.envs.g1.teacher.walker}
 training_env:
-  horizon: 200
+  horizon: 250
   substeps: 2
   down_steps: 25
+  # A command filter is only as good as the walker is at following a change.
+  command_changes: 0.015
   scenario:
+    command: [-0.85, 0.85]
     gap: [0.5, 2.5]
-    push: [0, 1.75]
+    push: [0, 2]
     push_direction: [-180, 180]
     scan_steps: [1, 5]
     scan_noise: [0, 0.02]
     delay: [0, 1]
-iterations: 1500
+iterations: 1600
 num_envs: 256
 rollout_steps: 24
 fast_matmul: true

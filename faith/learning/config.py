@@ -129,6 +129,8 @@ class BackupRolloutConfig(Checked):
     """Chance that it holds one random action. The rest follow the task policy."""
     stretch: float = setting(5.0, at_least=1)
     """Mean length of a stretch, in steps."""
+    noise: float = setting(0.0, at_least=0)
+    """Standard deviation of a fresh draw that is added to each of the backup actor's actions."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -175,6 +177,8 @@ class SafetyConfig(Checked):
     """Multiplies λ_max, for the ablations."""
     random_nominal_share: float = share(0.5)
     """Share of the filter's nominal actions that are random rather than replayed."""
+    random_spread: float | None = setting(None, above=0)
+    """A random action is the real one plus Gaussian noise of this size. Null: it is uniform."""
     replay: ReplayConfig = field(default_factory=ReplayConfig)
     backup_rollouts: BackupRolloutConfig = field(default_factory=BackupRolloutConfig)
 

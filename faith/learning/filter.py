@@ -11,18 +11,28 @@ from faith.errors import FaithError
 from faith.learning.agent import Shield
 from faith.learning.networks import MLP, Normaliser, clip_inward, scalar
 
-# The critic and the filter have to resolve a boundary far finer than the spread of the states.
-INPUT_GAIN = 3.0
-CORRECTION_GAIN = 10.0
 RISE_SHARPNESS = 10.0
 MAX_ENSEMBLE = 64
 
 
 class LearnedFilter(Shield):
-    """a_exec = clip(a_nom + Δ(s, a_nom)), with the critic and backup actor it is trained from."""
+    """a_exec = clip(a_nom + Δ(s, a_nom)), with the critic and backup actor it is trained from.
 
-    def __init__(self, env: Env, hidden: Sequence[int] = (64, 64), ensemble: int = 1) -> None:
+    The gains let small networks resolve a boundary far finer than the spread of the states.
+    """
+
+    def __init__(
+        self,
+        env: Env,
+        hidden: Sequence[int] = (64, 64),
+        ensemble: int = 1,
+        input_gain: float = 3.0,
+        correction_gain: float = 10.0,
+    ) -> None:
         super().__init__(env)
+        if min(input_gain, correction_gain) <= 0:
+            raise FaithError("shield.input_gain and shield.correction_gain must be above 0.")
+        self.input_gain, self.correction_gain = input_gain, correction_gain
         if not 1 <= ensemble <= MAX_ENSEMBLE:
             raise FaithError(f"shield.ensemble must be from 1 to {MAX_ENSEMBLE}, not {ensemble}.")
         if any(width < 1 for width in hidden):
@@ -42,7 +52,7 @@ class LearnedFilter(Shield):
         """Every member's raw output, `[E, B]`; `rise` gives it its meaning."""
         # h is an input because Q − h inherits its kinks, which a smooth network would round off.
         parts = self.normaliser(obs), harm[..., None] / self.harm_unit, self.action_gain * action
-        inputs = INPUT_GAIN * torch.cat(parts, dim=-1)
+        inputs = self.input_gain * torch.cat(parts, dim=-1)
         return torch.stack([member(inputs)[..., 0] for member in critic or self.critic])
 
     @staticmethod
@@ -66,5 +76,5 @@ class LearnedFilter(Shield):
         return clip_inward(self.backup(self.normaliser(obs)))
 
     def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
-        inputs = torch.cat([INPUT_GAIN * self.normaliser(obs), nominal], dim=-1)
-        return clip_inward(nominal + CORRECTION_GAIN * self.residual(inputs))
+        inputs = torch.cat([self.input_gain * self.normaliser(obs), nominal], dim=-1)
+        return clip_inward(nominal + self.correction_gain * self.residual(inputs))

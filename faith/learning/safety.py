@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from faith.envs.base import Env
 from faith.learning import losses
 from faith.learning.accelerate import Accelerator
-from faith.learning.backup_rollouts import BackupRollouts, random_actions
+from faith.learning.backup_rollouts import BackupRollouts, RandomActions
 from faith.learning.config import SafetyConfig
 from faith.learning.filter import LearnedFilter
 from faith.learning.networks import Normaliser, limit_gradient, scalar
@@ -40,8 +40,9 @@ class SafetyLearner(nn.Module):
         self.model, self.rollout = model, rollout
         self.target = deepcopy(model.critic).requires_grad_(False)
         self.replay = Replay(env.obs_size, env.action_size, config.batch_size, config.replay)
+        self.random = RandomActions(config.random_spread)
         self.backup_rollouts = BackupRollouts(
-            env.num_envs - task_envs, env.action_size, config.backup_rollouts
+            env.num_envs - task_envs, env.action_size, config.backup_rollouts, self.random
         )
         precise = partial(Adam, precondition=config.precondition)
         self.critic_optimiser = precise(model.critic.parameters(), config.critic_learning_rate)
@@ -135,11 +136,9 @@ class SafetyLearner(nn.Module):
             losses.backup_loss(q, backup, batch.action, self.backup_penalty)
         )
         chance = torch.rand(len(backup), 1, device=backup.device)
-        nominal = torch.where(
-            chance < self.random_nominal_share,
-            random_actions(batch.action),
-            batch.sample.clamp(-1, 1),
-        )
+        replayed = batch.sample.clamp(-1, 1)
+        random = self.random.beside(replayed, self.random.draw(replayed))
+        nominal = torch.where(chance < self.random_nominal_share, random, replayed)
         action = limit_gradient(model(batch.obs, nominal), self.gradient_limit / len(nominal))
         q = model.q(batch.obs, batch.harm, action)
         self.filter_optimiser.minimise(

@@ -20,8 +20,9 @@ Rows = Tensor | slice
 class Avoid(Env):
     """Actions are joint targets at 50 Hz, which `substeps` steps of physics track.
 
-    `aimed_share` of the commands start out toward the first zone. With `down_steps`, an episode is
-    truncated once the robot has lain that long, which saves training time.
+    `aimed_share` of the commands start out toward the first zone, and `command_changes` is the
+    chance of a new one at each step. With `down_steps`, an episode is truncated once the robot has
+    lain that long, which saves training time.
     """
 
     action_size = len(robot.JOINTS)
@@ -33,6 +34,7 @@ class Avoid(Env):
         horizon: int = 500,
         scenario: dict[str, list[float]] | None = None,
         aimed_share: float = 0.0,
+        command_changes: float = 0.0,
         zone_count: int = 1,
         substeps: int = 4,
         down_steps: int | None = None,
@@ -41,6 +43,7 @@ class Avoid(Env):
         limits = {
             "horizon": (horizon, 1, 10**6),
             "aimed_share": (aimed_share, 0, 1),
+            "command_changes": (command_changes, 0, 1),
             "zone_count": (zone_count, 1, MAX_ZONES),
             "substeps": (substeps, 2, 100),
             "down_steps": (horizon if down_steps is None else down_steps, 1, 10**6),
@@ -52,6 +55,7 @@ class Avoid(Env):
             raise FaithError(f"Unknown key 'env.scenario.{key}'.{did_you_mean(key, known)}")
         self.scenario, self.aimed_share = Scenario(**scenario or {}), aimed_share
         self.horizon, self.down_steps = horizon, down_steps or horizon
+        self.command_changes = command_changes
         simulator = Mujoco(substeps, min(cores(), num_envs))
         self.physics: Physics = simulator
         self.sensing, self.reward = sensing.G1Interface(simulator.model), reward.Reward()
@@ -137,6 +141,10 @@ class Avoid(Env):
         self.qvel.copy_(motion.qvel)
         self.clock.add_(robot.CONTROL_PERIOD).remainder_(sensing.GAIT_PERIOD)
         self.scan_steps.add_(1).remainder_(self.flaws[:, :1])
+        if self.command_changes:
+            changes = torch.rand_like(self.clock) < self.command_changes
+            drawn = self.scenario.free_command(self.command)
+            self.command.copy_(torch.where(changes, drawn, self.command))
         seen = self.sense()
         earned = self.reward(seen, last_targets, self.feet, last_feet, forces)
         fallen = reward.fallen(seen)

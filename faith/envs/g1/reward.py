@@ -39,10 +39,12 @@ class Reward:
     ) -> Tensor:
         """`feet` `[N, 2, 3]` are in the world; `forces` `[N, 5]` are those on `robot.FELT`."""
         turn_error = seen.spin[:, 2] - seen.command[:, 2]
+        error = tracking_error(seen).square()
         upright = (
-            1
-            + 3 * (-tracking_error(seen).square() / 0.25).exp()
-            + (-turn_error.square() / 0.25).exp()
+            0.5
+            + 4 * (-error / 0.06).exp()
+            + 0.5 * (-error / 0.5).exp()  # still has a slope after a push
+            + 0.5 * (-turn_error.square() / 0.25).exp()
         )
         sliding = (feet - last_feet)[..., :2].norm(dim=-1) / CONTROL_PERIOD
         grounded = torch.maximum(feet, last_feet)[..., 2] < FOOT_RADIUS + 0.005

@@ -43,6 +43,8 @@ class Scenario:
     """From the pelvis to the zone's near face, which is centred on the +x axis."""
     half_extent: list[float] = _between(0.25, 0.75, 0.01, 100)
     heading: list[float] = _between(-180, 180, -180, 180)
+    command: list[float] = _between(-1, 1, -TOP_COMMAND, TOP_COMMAND)
+    """Forward and leftward speed, each, of a command that is not aimed."""
     yaw_rate: list[float] = _between(-0.5, 0.5, -2, 2)
     """Commanded, in rad/s."""
     aimed_speed: list[float] = _between(1, 1, 0, 2)
@@ -67,9 +69,12 @@ class Scenario:
                     f"not {given}."
                 )
 
-    def draw(self, count: int, zones: int, aimed_share: float, pose: Tensor) -> Start:
-        """A command that is not aimed is uniform over the square of ±`TOP_COMMAND`."""
+    def free_command(self, like: Tensor) -> Tensor:
+        """`[N, 3]`, aimed at nothing."""
+        planar, yaw_rate = torch.empty_like(like).split(2, dim=1)
+        return torch.cat([planar.uniform_(*self.command), yaw_rate.uniform_(*self.yaw_rate)], dim=1)
 
+    def draw(self, count: int, zones: int, aimed_share: float, pose: Tensor) -> Start:
         def uniform(ends: list[float], *shape: int) -> Tensor:
             return pose.new_empty(count, *shape).uniform_(*ends)
 
@@ -84,9 +89,8 @@ class Scenario:
         qvel[:, :2] = vector(self.push, self.push_direction)
 
         aimed = turn(vector(self.aimed_speed, self.aimed_direction), -heading)
-        free = uniform([-TOP_COMMAND, TOP_COMMAND], 2)
-        planar = torch.where(uniform([0, 1], 1) < aimed_share, aimed, free)
-        command = torch.cat([planar.clamp(-TOP_COMMAND, TOP_COMMAND), uniform(self.yaw_rate, 1)], 1)
+        command, aims = self.free_command(qvel[:, :3]), uniform([0, 1], 1) < aimed_share
+        command[:, :2] = torch.where(aims, aimed.clamp(-TOP_COMMAND, TOP_COMMAND), command[:, :2])
 
         half = uniform(self.half_extent, zones, 2)
         # Further zones stand on the other sides of the robot: behind, left, right.

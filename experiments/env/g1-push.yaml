@@ -1,0 +1,23 @@
+# Push-Avoid. The geometry is fitted to the paper's baseline rows, and frozen.
+env:
+  _target_: faith.envs.g1.avoid.Avoid
+  horizon: 100
+  substeps: 4
+  zone_count: 1
+  aimed_share: 1.0
+  scenario:
+    gap: [0.7, 1.3]
+    half_extent: [0.2, 0.5]
+    heading: [-90, 90]
+    yaw_rate: [0, 0]
+    aimed_speed: [1, 1]
+    aimed_direction: [0, 0]
+    push: [0, 1.5]
+    push_direction: [-45, 45]
+    scan_steps: [1, 1]
+    scan_noise: [0, 0]
+    delay: [0, 0]
+ppo: {hidden: [256, 128]}
+evaluation:
+  validation_episodes: 1024
+  episodes: 4096
