@@ -3,6 +3,8 @@
 vars:
   - experiments/rows/di.yaml
   - experiments/rows/car.yaml
+  - experiments/rows/g1-walk.yaml
+  - experiments/rows/g1-push.yaml
   - faith: env PATH=".venv/bin:$PATH" faith
 
 stages:
@@ -145,6 +147,138 @@ stages:
   car-evaluate-derived:
     foreach: ${car.derived}
     do: *car-evaluate
+
+  g1-assets:
+    cmd: ${faith} assets
+    deps:
+      - faith/envs/g1/assets.py
+    outs:
+      - data/assets/g1: {persist: true}
+
+  g1-walk-train:
+    foreach: ${g1-walk.trained}
+    do:
+      cmd: ${faith} stage train g1-walk/${key}
+      params:
+        - experiments/rows/g1-walk.yaml: ["g1-walk.trained.${key}"]
+      deps:
+        - data/assets/g1
+        - experiments/env/g1-walk.yaml
+        - experiments/method/${item.method}.yaml
+        - experiments/overrides.yaml
+        - faith/envs/base.py
+        - faith/envs/g1
+        - faith/harness/assemble.py
+        - faith/learning
+      outs:
+        - data/runs/g1-walk/${key}: {persist: true}
+
+  g1-walk-select:
+    foreach: ${g1-walk.trained}
+    do: &g1-select
+      cmd: ${faith} stage select g1-walk/${key}
+      deps:
+        - data/runs/g1-walk/${key}
+        - experiments/env/g1-walk.yaml
+        - faith/evaluation/episodes.py
+        - faith/evaluation/metrics.py
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/g1-walk/${key}/selected: *in-git
+
+  g1-walk-evaluate:
+    foreach: ${g1-walk.trained}
+    do: &g1-evaluate
+      cmd: ${faith} stage evaluate g1-walk/${key}
+      deps:
+        - data/record/g1-walk/${key}/selected
+        - faith/evaluation
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/g1-walk/${key}/evaluated: *in-git
+
+  g1-walk-train-derived:
+    foreach: ${g1-walk.derived}
+    do:
+      cmd: ${faith} stage train g1-walk/${key}
+      params:
+        - experiments/rows/g1-walk.yaml: ["g1-walk.derived.${key}"]
+      deps:
+        - data/record/${item.source}/selected
+        - experiments/env/g1-walk.yaml
+        - experiments/method/${item.method}.yaml
+        - experiments/overrides.yaml
+        - baselines/command_filters.py
+        - faith/envs/g1
+        - faith/learning
+      outs:
+        - data/runs/g1-walk/${key}: {persist: true}
+
+  g1-walk-select-derived:
+    foreach: ${g1-walk.derived}
+    do: *g1-select
+
+  g1-walk-evaluate-derived:
+    foreach: ${g1-walk.derived}
+    do: *g1-evaluate
+
+  g1-push-train-derived:
+    foreach: ${g1-push.derived}
+    do:
+      cmd: ${faith} stage train g1-push/${key}
+      params:
+        - experiments/rows/g1-push.yaml: ["g1-push.derived.${key}"]
+      deps:
+        - data/record/${item.source}/selected
+        - experiments/env/g1-push.yaml
+        - experiments/method/${item.method}.yaml
+        - experiments/overrides.yaml
+        - baselines/command_filters.py
+        - faith/envs/g1
+        - faith/learning
+      outs:
+        - data/runs/g1-push/${key}: {persist: true}
+
+  g1-push-select-derived:
+    foreach: ${g1-push.derived}
+    do:
+      cmd: ${faith} stage select g1-push/${key}
+      deps:
+        - data/runs/g1-push/${key}
+        - experiments/env/g1-push.yaml
+        - faith/evaluation/episodes.py
+        - faith/evaluation/metrics.py
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/g1-push/${key}/selected: *in-git
+
+  g1-push-evaluate-derived:
+    foreach: ${g1-push.derived}
+    do:
+      cmd: ${faith} stage evaluate g1-push/${key}
+      deps:
+        - data/record/g1-push/${key}/selected
+        - faith/evaluation
+        - faith/harness/evaluating.py
+      outs:
+        - data/record/g1-push/${key}/evaluated: *in-git
+
+  common-failure:
+    foreach: [table2]
+    do:
+      cmd: ${faith} stage common-failure ${item}
+      params:
+        - experiments/tables.yaml: ["${item}.common_failure"]
+      deps:
+        - data/record/g1-push/no-filter/evaluated
+        - data/record/g1-push/rocbf-0/evaluated
+        - data/record/g1-push/rocbf-0p1/evaluated
+        - data/record/g1-push/rocbf-1/evaluated
+        - data/record/g1-push/rocbf-5/evaluated
+        - data/record/g1-push/faith/evaluated
+        - faith/harness/common_failure.py
+      outs:
+        - data/record/common-failure/${item}.json: *in-git
 
   report:
     cmd: ${faith} report

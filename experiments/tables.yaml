@@ -3,6 +3,13 @@ table1:
   title: "Table I: Walking-Avoid on the Unitree G1"
 table2:
   title: "Table II: Push-Avoid on the Unitree G1"
+  common_failure:
+    - g1-push/no-filter
+    - g1-push/rocbf-0
+    - g1-push/rocbf-0p1
+    - g1-push/rocbf-1
+    - g1-push/rocbf-5
+    - g1-push/faith
 table3:
   title: "Table III: ablations on the double integrator"
 baselines:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,9 @@ def empty_project(tmp_path, monkeypatch):
 def checkout(monkeypatch):
     """For tests that read the committed record."""
     monkeypatch.chdir(TESTS.parent)
+
+
+@pytest.fixture
+def assets():
+    """The humanoid's files, which `make test` fetches."""
+    shutil.copytree(TESTS.parent / "data/assets", "data/assets")

@@ -21,3 +21,8 @@ ppo: {hidden: [256, 128]}
 evaluation:
   validation_episodes: 1024
   episodes: 4096
+  probe: {_target_: faith.evaluation.humanoid.probe, episode: 0}
+  study:
+    _target_: faith.evaluation.humanoid.push_study
+    pushes: [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0]
+    filmed: [0.5, 2.5]

@@ -20,3 +20,4 @@ ppo: {hidden: [256, 128]}
 evaluation:
   validation_episodes: 512
   episodes: 4096
+  probe: {_target_: faith.evaluation.humanoid.probe, episode: 0}

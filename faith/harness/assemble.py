@@ -3,12 +3,11 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast, get_type_hints
+from typing import Any, get_type_hints
 
 import psutil
 import torch
 from hydra.utils import get_object
-from omegaconf import OmegaConf
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from faith.envs.base import Env
@@ -57,11 +56,6 @@ def make_env(config: Experiment, num_envs: int) -> Env:
     return bind("env", config.env, 1, Env)(num_envs)
 
 
-def _training_env(config: Experiment) -> Env:
-    merged = OmegaConf.to_container(OmegaConf.merge(config.env, config.training_env))
-    return bind("env", cast(Component, merged), 1, Env)(config.num_envs)
-
-
 def make_agent(config: Experiment, env: Env) -> Agent:
     policy = Policy(env.obs_size, env.action_size, config.ppo)
     return Agent(policy, bind("shield", config.shield, 1, Shield)(env))
@@ -103,7 +97,7 @@ def warm_start(trainer: Trainer, config: Experiment) -> None:
 
 
 def _trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
-    env = _training_env(config)
+    env = bind("env", config.training_settings()["env"], 1, Env)(config.num_envs)
     agent = make_agent(config, env)
     if config.learn and type(agent.shield).steer is not Shield.steer:
         raise FaithError(f"{type(agent.shield).__name__} steers a trained policy: set learn=false.")

@@ -20,7 +20,7 @@ from faith.evaluation.episodes import Episodes
 from faith.evaluation.metrics import Scores, safest, score
 from faith.harness import assemble, provenance, storage
 from faith.harness.jobs import Progress
-from faith.harness.record import Record
+from faith.harness.record import Evaluated, Record
 from faith.harness.run_folder import RunFolder, candidate_iterations
 from faith.harness.schema import Experiment
 from faith.learning.agent import Agent, Shield
@@ -76,13 +76,32 @@ class Evaluator:
             scores |= watcher.scores()
         return episodes, scores, watcher
 
-    def probe(self, agent: Agent) -> dict[str, Any]:
-        """The arrays that the task's figures are drawn from."""
+    def rows(self, episodes: Episodes) -> Evaluated:
+        """What the record would hold."""
+        columns = self.safety_value(episodes.start) <= 0, episodes.reward, episodes.peak_harm
+        return Evaluated(self.config.env, starts_hash(episodes), np.column_stack(columns))
+
+    def probe(self, agent: Agent, episode: int | None = None) -> dict[str, Any]:
+        """The arrays that episodes are drawn from."""
         if not (component := self.config.evaluation.probe):
             raise FaithError("This environment has no evaluation.probe to plot from.")
+        if "episode" in component:
+            chosen = component["episode"] if episode is None else episode
+            component = component | {"starts": self.config.evaluation.episodes, "episode": chosen}
+        elif episode is not None:
+            raise FaithError("This task shows several episodes at once, and takes no --episode.")
         probe = assemble.bind("evaluation.probe", component, 3)
         arrays = probe(self.make_env, agent, self.safety_value)
         return {key: value.numpy() for key, value in arrays.items()}
+
+    def figure_arrays(self, agent: Agent) -> dict[str, Any]:
+        wanted = self.config.evaluation
+        arrays = self.probe(agent) if wanted.probe else {}
+        if wanted.study:
+            study = assemble.bind("evaluation.study", wanted.study, 3)
+            studied = study(self.make_env, agent, wanted.study_episodes)
+            arrays |= {key: value.numpy() for key, value in studied.items()}
+        return arrays
 
     def audit(self, agent: Agent, progress: Progress) -> Scores:
         """Scores on `evaluation.audit_episodes` further starts."""
@@ -137,12 +156,9 @@ def starts_hash(episodes: Episodes) -> str:
     return hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16]
 
 
-def episode_rows(config: Experiment, weights: Path) -> tuple[str, np.ndarray]:
-    """What the record would hold: the starts' hash, and feasible, reward and peak harm `[N, 3]`."""
+def episode_rows(config: Experiment, weights: Path) -> Evaluated:
     evaluator = Evaluator(config)
-    episodes, _, _ = evaluator.evaluate(assemble.load_agent(config, weights))
-    columns = evaluator.safety_value(episodes.start) <= 0, episodes.reward, episodes.peak_harm
-    return starts_hash(episodes), np.column_stack(columns)
+    return evaluator.rows(evaluator.evaluate(assemble.load_agent(config, weights))[0])
 
 
 def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
@@ -157,10 +173,10 @@ def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
         scores["shield_microseconds"] = round(watcher.microseconds_per_call(), 1)
         scores |= {"delta": float(agent.shield.delta), "lambda_max": float(agent.shield.lambda_max)}
     feasible = evaluator.safety_value(episodes.start) <= 0
-    storage.write_bytes(record.evaluated / "episodes.csv.gz", episode_table(episodes, feasible))
-    if config.evaluation.probe:
+    storage.write_bytes(record.episodes_path, episode_table(episodes, feasible))
+    if arrays := evaluator.figure_arrays(agent):
         packed = io.BytesIO()
-        np.savez_compressed(packed, **evaluator.probe(agent))
+        np.savez_compressed(packed, **arrays)
         storage.write_bytes(record.evaluated / "figures.npz", packed.getvalue())
     summary: dict[str, Any] = {
         "metrics": scores,

@@ -14,8 +14,9 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 import faith
+from faith.envs.g1 import assets
 from faith.errors import FaithError, did_you_mean
-from faith.harness import provenance, record, storage
+from faith.harness import common_failure, provenance, record, storage
 from faith.harness.jobs import Job, run_all
 from faith.harness.registry import Registry, Row
 from faith.harness.run_folder import RunFolder, pipeline_folder
@@ -65,6 +66,9 @@ def _training_jobs(rows: Sequence[Row], registry: Registry) -> tuple[list[Job], 
 def run_stage(stage: str, name: str, workers: int) -> None:
     """`train`, `select`, `evaluate` or `stock`, for all seeds of a row at once."""
     registry = Registry()
+    if stage == "common-failure":
+        common_failure.write(name, registry)
+        return
     row = registry.row(name)
     if stage == "train":
         jobs, _ = _training_jobs([row], registry)
@@ -85,7 +89,8 @@ def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
         if target not in (known := {*tables, *registry.rows}):
             raise FaithError(f"'{target}' is no table or experiment.{did_you_mean(target, known)}")
     asked = [row for row in rows if not targets or {row.name, *row.tables} & set(targets)]
-    return [row for row in rows if row in asked or any(row.name == r.source for r in asked)]
+    needed = {source.name for row in asked for source in registry.lineage(row.name)}
+    return [row for row in rows if row.name in needed]
 
 
 def _last_stage(row: Row) -> str:
@@ -101,6 +106,10 @@ def _dvc(*arguments: str, quiet: bool = False) -> subprocess.CompletedProcess[st
     return subprocess.run(command, env=environment, capture_output=quiet, text=True, check=False)
 
 
+def _repro(*arguments: str) -> bool:
+    return _dvc("repro", *arguments).returncode == 0
+
+
 def require_stages(rows: Sequence[Row]) -> None:
     listing = _dvc("stage", "list", "--name-only", "--fail", quiet=True)
     if listing.returncode:
@@ -111,18 +120,27 @@ def require_stages(rows: Sequence[Row]) -> None:
 
 
 def _minutes_expected(jobs: Sequence[Job], rows: Sequence[Row], workers: int) -> int:
-    """For training `jobs` side by side, and then the stages of the `rows` that build on them."""
+    """For training `jobs` side by side, and then evaluating their `rows`."""
     seconds = max(sum(job.cost for job in jobs) / workers, jobs[0].cost)
     training = {job.arguments["folder"].name for job in jobs}
     for row in rows:
-        if training & {row.name, row.source}:
-            per_seed = [
-                found.evaluation()["seconds"] + bool(row.source) * found.provenance()["seconds"]
-                for found in record.records(row)
-            ]
+        if row.name in training:
+            per_seed = [found.evaluation()["seconds"] for found in record.records(row)]
             rounds = math.ceil(len(row.seeds) / workers)
             seconds += STAGE_SECONDS + rounds * max(per_seed, default=0)
     return math.ceil(seconds / 60)
+
+
+def _train(rows: Sequence[Row], registry: Registry, workers: int) -> set[str]:
+    """Side by side. Returns those that failed."""
+    jobs, timed = _training_jobs(rows, registry)
+    if jobs:
+        outlook = "With no record to go by, the time left shows after the first."
+        if timed:
+            minutes = _minutes_expected(jobs, rows, workers)
+            outlook = f"Expect about {minutes} min for them, at the speed of the recorded runs."
+        log.info("Training %d runs, %d at a time. %s", len(jobs), workers, outlook)
+    return {job.arguments["folder"].name for job in run_all("train", jobs, workers)}
 
 
 def enter_quick_copy(registry: Registry) -> None:
@@ -137,6 +155,8 @@ def enter_quick_copy(registry: Registry) -> None:
         shutil.copytree(Path(faith.__file__).parents[1] / name, QUICK / name)
     for name in ("dvc.yaml", ".dvcignore", "docs/assumptions.md"):
         storage.write_bytes(QUICK / name, Path(name).read_bytes())
+    if assets.FOLDER.is_dir():
+        shutil.copytree(assets.FOLDER, QUICK / assets.FOLDER, dirs_exist_ok=True)
     settings = "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n"
     storage.write_text(QUICK / ".dvc/config", settings)
     os.chdir(QUICK)
@@ -149,23 +169,27 @@ def reproduce(targets: Sequence[str], workers: int, quick: bool) -> None:
         raise FaithError("There is no dvc.yaml here. Run this in a checkout of faith-rl.")
     registry = Registry()
     rows = _rows_for(targets, registry)
-    for row in rows:
-        registry.resolve(row.name)
+    configs = [registry.resolve(row.name) for row in rows]
     if quick:
         enter_quick_copy(registry)
         registry = Registry()
     require_stages(rows)
-    jobs, timed = _training_jobs([row for row in rows if not row.source], registry)
-    if jobs:
-        outlook = "With no record to go by, the time left shows after the first."
-        if timed:
-            minutes = _minutes_expected(jobs, rows, workers)
-            outlook = f"Expect about {minutes} min in all, at the speed of the recorded runs."
-        log.info("Training %d runs, %d at a time. %s", len(jobs), workers, outlook)
-    failed = {job.arguments["folder"].name for job in run_all("train", jobs, workers)}
-    stages = [_last_stage(row) for row in rows if not failed & {row.name, row.source}]
-    evaluated = not stages or _dvc("repro", "--keep-going", *stages).returncode == 0
-    rendered = _dvc("repro", "--single-item", "report").returncode == 0
+    if any(provenance.uses_assets(config) for config in configs) and not _repro("g1-assets"):
+        raise FaithError("The humanoid's assets are missing; see above.")
+    failed: set[str] = set()
+    evaluated = True
+    # A row trains once its source is selected, so go generation by generation.
+    for depth in sorted({len(registry.lineage(row.name)) for row in rows}):
+        wave = [row for row in rows if len(registry.lineage(row.name)) == depth]
+        failed |= {row.name for row in wave if row.source in failed}
+        failed |= _train([row for row in wave if row.name not in failed], registry, workers)
+        stages = [_last_stage(row) for row in wave if row.name not in failed]
+        evaluated &= not stages or _repro("--keep-going", *stages)
+    done = {row.name for row in rows} - failed
+    for table, compared in common_failure.tables(registry).items():
+        if evaluated and done >= set(compared):
+            evaluated = _repro(f"common-failure@{table}")
+    rendered = _repro("--single-item", "report")
     if failed:
         raise FaithError(f"Training failed for {', '.join(sorted(failed))}; see above.")
     if not (evaluated and rendered):

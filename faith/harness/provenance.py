@@ -13,6 +13,7 @@ from typing import Any
 
 import faith
 from faith.cores import cores
+from faith.envs.g1 import assets
 from faith.harness.schema import Experiment
 
 CODE = ["faith", "baselines"]
@@ -64,11 +65,16 @@ def _hash_modules(roots: frozenset[str]) -> str:
     return hashlib.sha256(b"\0".join(texts)).hexdigest()[:16]
 
 
+def uses_assets(config: Experiment) -> bool:
+    return str(config.env.get("_target_")).startswith("faith.envs.g1.")
+
+
 def code_hash(config: Experiment) -> str:
-    """Of the source that decides what `config` learns, and no other."""
+    """Of the source that decides what `config` learns, and of any asset that the user gave."""
     parts = config.env, config.shield, config.objective, config.teacher or config.env
     modules = {str(part.get("_target_")).rpartition(".")[0] for part in parts}
-    return _hash_modules(frozenset({"faith.harness.assemble", *modules}))
+    code = _hash_modules(frozenset({"faith.harness.assemble", *modules}))
+    return code + (assets.departures() if uses_assets(config) else "")
 
 
 def commit() -> str | None:

@@ -5,15 +5,32 @@ import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from faith.errors import FaithError
 from faith.harness import storage
 from faith.harness.registry import Registry, Row
 from faith.harness.schema import Experiment
 
+if TYPE_CHECKING:
+    import numpy as np
+
 ROOT = Path("data/record")
 TUNING = ROOT / "tuning"
+
+
+class Evaluated(NamedTuple):
+    """One seed."""
+
+    env: dict[str, Any]
+    starts_hash: str
+    table: "np.ndarray"
+    """One row an episode: feasible, reward, peak harm, then any gauges."""
+
+    def same_starts(self, other: "Evaluated") -> bool:
+        # Starts are seeded, but another processor may round their observations differently.
+        same_draw = self.env == other.env and len(self.table) == len(other.table)
+        return same_draw or self.starts_hash == other.starts_hash
 
 
 @lru_cache
@@ -71,6 +88,18 @@ class Record:
 
     def evaluation(self) -> dict[str, Any]:
         return storage.read_json(self.evaluated / "metrics.json")
+
+    @property
+    def episodes_path(self) -> Path:
+        return self.evaluated / "episodes.csv.gz"
+
+    def episodes(self) -> Evaluated:
+        import numpy as np  # which `faith list` can do without
+
+        table = np.loadtxt(self.episodes_path, delimiter=",", skiprows=1, ndmin=2)
+        return Evaluated(
+            self.provenance()["config"]["env"], self.evaluation()["starts_hash"], table
+        )
 
     def stock_metrics(self) -> dict[str, float]:
         """Empty unless today's weights were the ones verified."""

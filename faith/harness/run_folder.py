@@ -12,7 +12,7 @@ from faith.harness import storage, tracking
 from faith.harness.provenance import code_hash
 from faith.harness.record import Record
 from faith.harness.registry import Registry
-from faith.harness.schema import Experiment, digest, flatten
+from faith.harness.schema import Experiment, as_trained, digest, flatten
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,10 @@ class RunFolder:
         if not self.manifest_path.is_file():
             return "holds files that are not a run" if self._contents() else None
         manifest = self.manifest()
-        stored, wanted = flatten(manifest["config"]), flatten(self.config.training_settings())
+        stored, wanted = (
+            flatten(as_trained(manifest["config"])),
+            flatten(self.config.training_settings()),
+        )
         other_code = manifest["code_hash"] != code_hash(self.config)
         # Other code may have other options, so then only those both have can be compared.
         keys = stored.keys() & wanted.keys() if other_code else stored.keys() | wanted.keys()
@@ -76,7 +79,6 @@ class RunFolder:
             f"{key} is {stored.get(key)} there and {wanted.get(key)} here"
             for key in sorted(keys)
             if stored.get(key) != wanted.get(key)
-            and not key.startswith(("evaluation.", "runtime."))
         ]
         if changes:
             return f"holds a run with another config ({'; '.join(changes[:3])})"

@@ -27,7 +27,10 @@ class EvaluationConfig(Checked):
     safety_value: Component | None = None
     """A function from an environment and its starts to V*_h. Null: every start is feasible."""
     probe: Component | None = None
-    """A function that collects what the task's figures need."""
+    """A function that collects episodes to draw."""
+    study: Component | None = None
+    """A function that collects what else the task's figures need, from `study_episodes` starts."""
+    study_episodes: int = setting(256, at_least=1)
 
 
 @dataclass
@@ -93,11 +96,23 @@ class Experiment(TrainConfig):
 
     def training_settings(self) -> dict[str, Any]:
         """What must be equal for one run to continue another."""
-        return self.without("evaluation", "runtime")
+        return as_trained(asdict(self))
 
     def fingerprint(self) -> str:
         """Equal for all seeds of an experiment, wherever they ran."""
         return digest(self.without("seed", "device", "runtime"))
+
+
+def _overlaid(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: _overlaid(base.get(key), value) for key, value in over.items()}
+
+
+def as_trained(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that training reads, with `training_env` laid over `env`."""
+    kept = {k: v for k, v in config.items() if k not in ("training_env", "evaluation", "runtime")}
+    return kept | {"env": _overlaid(config["env"], config.get("training_env", {}))}
 
 
 def _as_floats(value: Any) -> Any:

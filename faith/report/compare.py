@@ -19,7 +19,7 @@ def differences(compared: Sequence[Outcomes]) -> Table:
                 "They need the same task, and the same evaluation.episodes=N."
             )
         for metric in METRICS:
-            if starts := first.sample(metric).shape[1]:
+            if (starts := first.sample(metric).shape[1]) and other.sample(metric).size:
                 gap = other.minus(first, metric)
                 low, high = gap.interval
                 means = [metrics.cell([each.mean(metric).value], metric) for each in (other, first)]

@@ -21,12 +21,22 @@ COLUMNS = {
     "stock_starts_port_reward": ("Port reward, same starts", 2),
     "feasible_episodes": ("Feasible starts", 0),
     "share_of_harm_bound": ("Share of the bound", 2),
+    "tracking_error": ("Tracking error, m/s", 3),
+    "falls": ("Falls %", 2),
+    "head_impact": ("Head impact, N", 1),
+    "hand_impact": ("Hand impact, N", 1),
+    "light_push_falls": ("Falls %, light push", 2),
+    "light_push_tracking_error": ("Tracking error, light push", 3),
+    "critic_bias": ("Critic's bias, m", 3),
+    "critic_error": ("Critic's error, m", 3),
+    "common_failures": ("Common failures", 0),
 }
 OUTCOMES, DIAGNOSTICS = list(COLUMNS)[:5], list(COLUMNS)[5:10]
 AUDIT, STOCK = list(COLUMNS)[10:12], list(COLUMNS)[12:15]
+GAUGES, UNDER_STUDY = list(COLUMNS)[17:21], list(COLUMNS)[21:25]
 ABSENT = "n/a"
 
-_LOWER_IS_BETTER = "peak_harm", "excess_harm", "reward_gap"
+_LOWER_IS_BETTER = "peak_harm", "excess_harm", "reward_gap", *GAUGES
 
 
 def title(metric: str) -> str:

@@ -7,24 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from faith.harness import record
+from faith.harness import common_failure, record
 from faith.harness.record import Record
 from faith.harness.registry import Registry, Row
 from faith.report import metrics, paper
-from faith.report.outcomes import Evaluated, Outcomes
+from faith.report.outcomes import Outcomes
 from faith.report.uncertainty import safety_lower_bound
 
 Arrays = dict[str, np.ndarray]
+LIGHT_PUSH = 0.5
+"""At most, in m/s."""
 
 
 def _arrays(found: Record) -> Arrays:
     path = found.evaluated / "figures.npz"
     return dict(np.load(path)) if path.is_file() else {}
-
-
-def _evaluated(found: Record) -> Evaluated:
-    table = np.loadtxt(found.evaluated / "episodes.csv.gz", delimiter=",", skiprows=1, ndmin=2)
-    return Evaluated(found.provenance()["config"]["env"], found.evaluation()["starts_hash"], table)
 
 
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
@@ -41,6 +38,12 @@ def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
         values["share_of_harm_bound"] = float(
             max(arrays["exact_excess"][1] * arrays["lambdas"] / 4)
         )
+    if "push_falls" in arrays and (light := arrays["pushes"] <= LIGHT_PUSH).any():
+        for name in ("falls", "tracking_error"):
+            values[f"light_push_{name}"] = float(arrays[f"push_{name}"][light].mean())
+    if "backup_real" in arrays:
+        error = arrays["backup_predicted"] - arrays["backup_real"]
+        values |= {"critic_bias": float(error.mean()), "critic_error": float(abs(error).mean())}
     return values
 
 
@@ -53,6 +56,8 @@ class Result:
     """A derived row that names none has its source's."""
     spread: str = "seeds"
     """What ± is over, as in the paper's table."""
+    failures: list[int] | None = None
+    """The common-failure subset, if its table has one."""
 
     @property
     def label(self) -> str:
@@ -84,7 +89,7 @@ class Result:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return Outcomes(self.row.name, [_evaluated(found) for found in self.records])
+        return Outcomes(self.row.name, [each.episodes() for each in self.records], self.failures)
 
 
 class Results:
@@ -110,17 +115,28 @@ class Results:
         return None
 
     def _read(self, name: str) -> Result:
-        table = next((t for t in self.paper.numbers.values() if name in t.rows), None)
-        if not (row := self.registry.rows.get(name)):
+        row = self.registry.rows.get(name)
+        listed = self.paper.numbers.items()
+        table = next(
+            (t for key, t in listed if name in t.rows or (row and key in row.tables)), None
+        )
+        if not row:
             label = table and table.rows[name].label
             return Result(Row(name, "trained", label or name), "not run", {})
-        oracle = self._oracle(row)
+        oracle, by_seed, failures = self._oracle(row), {}, None
+        has_subset = common_failure.tables(self.registry).keys() & row.tables
+        for found in record.records(row):
+            by_seed[found.seed] = _metrics(found, oracle)
+            if has_subset:
+                failures = common_failure.among(found.episodes(), name, self.registry)
+                by_seed[found.seed] |= common_failure.scores(found.episodes(), failures)
         return Result(
             row,
             record.state(row, self.registry),
-            {found.seed: _metrics(found, oracle) for found in record.records(row)},
+            by_seed,
             self.registry.method(name),
             table.spread if table else "seeds",
+            failures,
         )
 
     def of(self, name: str) -> Result:

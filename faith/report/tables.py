@@ -3,8 +3,19 @@
 from collections.abc import Sequence
 
 from faith.report.formats import Table
-from faith.report.metrics import ABSENT, AUDIT, COLUMNS, DIAGNOSTICS, OUTCOMES, STOCK, cell, title
-from faith.report.results import Result, Results
+from faith.report.metrics import (
+    ABSENT,
+    AUDIT,
+    COLUMNS,
+    DIAGNOSTICS,
+    GAUGES,
+    OUTCOMES,
+    STOCK,
+    UNDER_STUDY,
+    cell,
+    title,
+)
+from faith.report.results import LIGHT_PUSH, Result, Results
 
 _NOTES = {
     "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",
@@ -43,6 +54,10 @@ def _beside_the_paper(results: Results, name: str) -> Table:
             row += [result.cell(metric), *[theirs] * (metric in compared)]
     over = results.paper.numbers[name].spread if name in results.paper.numbers else "seeds"
     notes = [_spread(over), *_notes(measured if over == "seeds" else [])]
+    if sizes := [size for result in shown for size in result.values("common_failures")]:
+        notes.append(
+            f"Peak harm is over the {sizes[0]} starts where all of the paper's rows violate."
+        )
     if paper and any(ABSENT in row for row in rows):
         notes.append("n/a: not in our summary of the paper.")
     caption, names = results.tables[name].get("title", name), [r.row.name for r in shown]
@@ -78,16 +93,30 @@ def _shields(results: Results) -> Table:
     return Table("What the filters do", headers, rows, note, names)
 
 
+def _motion(results: Results) -> Table:
+    shown = [result for result in results.all.values() if result.values("falls")]
+    columns = [*GAUGES, *UNDER_STUDY]
+    note = (
+        "Means over the evaluation episodes. Tracking error is from the task's own command. A fall "
+        "takes the pelvis below 0.4 m. An impact is an episode's greatest force from the floor. "
+        f"A light push is at most {LIGHT_PUSH} m/s. The critic's bias and mean absolute error are "
+        "those of Q at the start, against the peak harm that the backup actor then causes."
+    )
+    rows = [[r.label, r.row.env, *map(r.cell, columns)] for r in shown]
+    headers, names = ["Method", "Task", *map(title, columns)], [r.row.name for r in shown]
+    return Table("How the humanoid moves", headers, rows, note, names)
+
+
 def build(results: Results) -> dict[str, Table]:
     tables = {
         name: (_seed_by_seed if table.get("per_seed") else _beside_the_paper)(results, name)
         for name, table in results.tables.items()
     }
-    return tables | {"filters": _shields(results)}
+    return tables | {"motion": _motion(results), "filters": _shields(results)}
 
 
 def scores_by_seed(scores: dict[int, dict[str, float]]) -> Table:
-    measured = [*OUTCOMES, *DIAGNOSTICS, *AUDIT, *STOCK]
+    measured = [*OUTCOMES, "common_failures", *GAUGES, *DIAGNOSTICS, *AUDIT, *STOCK]
     shown = [metric for metric in measured if any(metric in each for each in scores.values())]
     rows = [[str(seed), *_seed_cells(values, shown)] for seed, values in scores.items()]
     return Table("", ["Seed", *map(title, shown)], rows)

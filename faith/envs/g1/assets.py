@@ -1,10 +1,12 @@
 """The robot model and the teacher walker, which are their makers' and stay out of git."""
 
-import os
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
 from faith.errors import FaithError
+
+FOLDER = Path("data/assets/g1")
 
 
 class Asset(NamedTuple):
@@ -17,12 +19,15 @@ class Asset(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return Path(os.environ.get("FAITH_ASSETS", "data/assets"), "g1", self.file)
+        return FOLDER / self.file
 
     def read(self) -> bytes:
         if not self.path.is_file():
             raise FaithError(f"The humanoid needs {self.path}. `faith assets` fetches it.")
         return self.path.read_bytes()
+
+    def found_sha256(self) -> str:
+        return hashlib.sha256(self.read()).hexdigest()
 
 
 ROBOT = Asset(
@@ -39,3 +44,9 @@ TEACHER = Asset(
     "holosoma_inference/models/loco/g1_29dof/fastsac_g1_29dof.onnx",
     "8346fd90778439395922a8c7256f24125ae84b8dea949128bac9e23c02bc7717",
 )
+
+
+def departures() -> str:
+    """The hashes of those that are not the pinned files; usually nothing."""
+    found = {each: each.found_sha256() for each in (ROBOT, TEACHER) if each.path.is_file()}
+    return "".join(f"+{found[each][:16]}" for each in found if found[each] != each.sha256)

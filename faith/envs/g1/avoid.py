@@ -5,12 +5,12 @@ from dataclasses import fields
 import torch
 from torch import Tensor, nn
 
+from faith.cores import cores
 from faith.envs.base import Env, Gauge, Step
 from faith.envs.g1 import body, reward, robot, sensing, zones
 from faith.envs.g1.physics import Motion, Mujoco, Physics
-from faith.envs.g1.scenario import TOP_COMMAND, Scenario, turn
+from faith.envs.g1.scenario import TOP_COMMAND, Scenario
 from faith.envs.g1.sensing import FEATURES, Observation
-from faith.cores import cores
 from faith.errors import FaithError, did_you_mean
 
 MAX_ZONES = 4
@@ -27,6 +27,7 @@ class Avoid(Env):
 
     action_size = len(robot.JOINTS)
     obs_size = sensing.FEATURE_SIZE
+    period = robot.CONTROL_PERIOD
 
     def __init__(
         self,
@@ -79,7 +80,7 @@ class Avoid(Env):
         qpos, qvel = self.qpos[rows], self.qvel[rows]
         return Observation(
             self.command[rows],
-            turn(qvel[:, :3], -body.heading(qpos[:, 3:7])),
+            body.turn(qvel[:, :3], -body.heading(qpos[:, 3:7])),
             qpos[:, 2:3],
             qvel[:, 3:6],
             body.gravity(qpos[:, 3:7]),
@@ -112,7 +113,7 @@ class Avoid(Env):
         x, y, _ = self.world(points, rows)
         self.harm[rows] = zones.penetration(boxes, x, y, links.radii)
         feet = features[:, FEATURES["feet"]].unflatten(1, (2, 3))
-        self.feet[rows] = qpos[:, None, :3] + turn(feet, angles[:, 0])
+        self.feet[rows] = qpos[:, None, :3] + body.turn(feet, angles[:, 0])
         return seen
 
     def _restart(self, rows: Tensor) -> None:

@@ -5,6 +5,7 @@ batch comes last, `[..., N]`, which makes these tiny matrix products one vectori
 """
 
 import math
+from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -23,6 +24,14 @@ _FOOT = [(x, 0.0, 0.0) for x in (-0.03, 0.015, 0.06, 0.105)]
 def heading(quaternion: Tensor) -> Tensor:
     """The twist about the vertical, `[N]`. Unlike yaw, it is defined lying face up or down."""
     return 2 * torch.atan2(quaternion[:, 3], quaternion[:, 0])
+
+
+def turn(vectors: Tensor, angle: Tensor) -> Tensor:
+    """`vectors` `[N, ..., 2 or 3]`, anticlockwise about the vertical by `angle` `[N]`."""
+    angle = angle.view(-1, *[1] * (vectors.ndim - 2))
+    x, y, *rest = vectors.unbind(-1)
+    cosine, sine = angle.cos(), angle.sin()
+    return torch.stack([cosine * x - sine * y, sine * x + cosine * y, *rest], dim=-1)
 
 
 def gravity(quaternion: Tensor) -> Tensor:
@@ -81,7 +90,7 @@ class Body:
         links = [link for level in levels for link in level]
         self.parents = [
             torch.tensor([above.index(model.body_parentid[link]) for link in level])
-            for above, level in zip(levels, levels[1:], strict=False)
+            for above, level in pairwise(levels)
         ]
         self.joints = torch.tensor(model.body_jntadr[links[1:]] - 1, dtype=torch.long)
         self.terms = constant([_joint_terms(model, link) for link in links[1:]])[..., None]

@@ -7,7 +7,7 @@ from mujoco import MjData
 from mujoco.rollout import Rollout
 from torch import Tensor
 
-from faith.envs.g1 import robot
+from faith.envs.g1 import assets, robot
 
 
 class Motion(NamedTuple):
@@ -24,7 +24,7 @@ class Mujoco:
     """Runs on the CPU wherever the tensors live. Results do not depend on `threads`."""
 
     def __init__(self, substeps: int, threads: int) -> None:
-        self.substeps, self.model = substeps, robot.build(substeps)
+        self.substeps, self.model = substeps, robot.parse(assets.ROBOT.read(), substeps)
         self.workspaces = [MjData(self.model) for _ in range(threads)]
         self.pool = Rollout(nthread=threads if threads > 1 else 0)
 

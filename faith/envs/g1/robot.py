@@ -1,12 +1,13 @@
 """The G1's joints and motors, and its MuJoCo model on a floor."""
 
+import io
 import math
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 import mujoco
 from mujoco import mjtDisableBit, mjtGeom, mjtObj
 
-from faith.envs.g1 import assets
 from faith.errors import FaithError
 
 CONTROL_PERIOD = 0.02
@@ -87,9 +88,9 @@ _NO_HELP_AT_THIS_SIZE = [
 ]
 
 
-def _bare_robot() -> mujoco.MjSpec:
+def _bare_robot(content: bytes) -> mujoco.MjSpec:
     """The makers' model with only its collision shapes, and four spheres for each sole."""
-    spec = mujoco.MjSpec.from_string(assets.ROBOT.read().decode())
+    spec = mujoco.MjSpec.from_string(ElementTree.canonicalize(from_file=io.BytesIO(content)))
     if [joint.name for joint in spec.joints[1:]] != [joint.name for joint in JOINTS]:
         raise ValueError("its joints are not the 29 of the G1, in Unitree's order")
     shapes = [g for g in spec.geoms if not g.name.endswith("_collision") or "foot" in g.name]
@@ -131,15 +132,15 @@ def _on_a_floor(spec: mujoco.MjSpec) -> mujoco.MjSpec:
     return spec
 
 
-def build(substeps: int = 4) -> mujoco.MjModel:
+def parse(content: bytes, substeps: int = 4) -> mujoco.MjModel:
     """Positions: the pelvis (7), then `JOINTS`. Controls are joint targets in radians."""
     try:
-        spec = _on_a_floor(_bare_robot())
+        spec = _on_a_floor(_bare_robot(content))
         spec.option.timestep = CONTROL_PERIOD / substeps
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         spec.option.tolerance = 1e-4
         spec.option.disableflags = sum(int(stage) for stage in _NO_HELP_AT_THIS_SIZE)
         return spec.compile()
-    except ValueError as error:
+    except (ValueError, ElementTree.ParseError) as error:
         reason = " ".join(str(error).split())
-        raise FaithError(f"{assets.ROBOT.path} is not a usable G1 model: {reason}") from None
+        raise FaithError(f"The robot is not a usable MJCF of the G1: {reason}") from None

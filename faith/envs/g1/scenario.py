@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from faith.envs.g1.body import turn
 from faith.envs.g1.robot import CONTROL_PERIOD, STANDING_HEIGHT
 from faith.envs.g1.sensing import GAIT_PERIOD
 from faith.errors import FaithError
@@ -16,14 +17,6 @@ TOP_COMMAND = 1.0
 
 def _between(low: float, high: float, least: float, most: float) -> list[float]:
     return field(default_factory=lambda: [low, high], metadata={"limits": (least, most)})
-
-
-def turn(vectors: Tensor, angle: Tensor) -> Tensor:
-    """`vectors` `[N, ..., 2 or 3]`, anticlockwise about the vertical by `angle` `[N]`."""
-    angle = angle.view(-1, *[1] * (vectors.ndim - 2))
-    x, y, *rest = vectors.unbind(-1)
-    cosine, sine = angle.cos(), angle.sin()
-    return torch.stack([cosine * x - sine * y, sine * x + cosine * y, *rest], dim=-1)
 
 
 class Start(NamedTuple):

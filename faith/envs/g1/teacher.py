@@ -21,7 +21,8 @@ def load(content: bytes) -> Callable[[Tensor], Tensor]:
 
     def run(inputs: Tensor) -> Tensor:
         feed = {network.input_names[0]: inputs.cpu().numpy()}
-        return torch.from_numpy(network.run(None, feed)[0]).to(inputs)
+        (action,) = network.run(None, feed)
+        return torch.from_numpy(action).to(inputs)
 
     try:
         network = ReferenceEvaluator(content)

@@ -8,12 +8,19 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from faith.harness import record
-from faith.report.figures import curves, excess_harm, paths, studies, style, trade_off
+from faith.report.figures import curves, excess_harm, humanoid, paths, studies, style, trade_off
 from faith.report.figures.views import drawable
 from faith.report.results import Result, Results
 
 _BARS = "Bars run from the least to the greatest seed."
 _BANDS = "Episodes of the exploring policy, from all starts; bands span the seeds."
+_STRIPS = (
+    "Fig. 6: FAITH under a light and a hard push toward the zone, from one start. "
+    "The discs are the points that h is measured on, and the head is black."
+)
+_SWEEP = "Push-Avoid against the strength of the push: means over the same starts."
+_CRITIC = "Push-Avoid: the critic's prediction at each start, against what the backup actor does."
+_HUMANOID = "The humanoid. Each run has its own training episodes, so levels do not compare."
 
 
 class Entry(NamedTuple):
@@ -37,6 +44,9 @@ def figures(results: Results) -> list[Entry]:
     faith = results.of("di/faith")
     sweep = [faith, *(r for name, r in results.all.items() if name.startswith("di/lambda-"))]
     tuned = record.studies()
+    pushed = [result for result in _recorded(results, "table2") if "pushes" in result.arrays()]
+    filmed = [result for result in pushed if result.row.name == "g1-push/faith"]
+    taught = [r for r in _recorded(results, "table1", "table2") if r.curve(min(r.by_seed))]
     candidates: list[tuple[str, str, Callable[..., Figure], list]] = [
         ("fig3", f"Fig. 3: the double integrator. {_BARS}", trade_off.with_peak_harm, di),
         ("fig4", "Fig. 4: paths of each method's first seed.", paths.side_by_side, _with_paths(di)),
@@ -48,8 +58,17 @@ def figures(results: Results) -> list[Entry]:
         ),
         ("fig5", f"Fig. 5: Car-Circle. {_BARS}", trade_off.all_feasible, car),
         ("car-paths", "Car-Circle from above: each method's first seed.", paths.side_by_side, cars),
+        ("fig6", _STRIPS, lambda shown: humanoid.strips(shown[0]), filmed),
+        ("push-strength", _SWEEP, humanoid.against_push, pushed),
+        (
+            "push-critic",
+            _CRITIC,
+            humanoid.critic_against_outcome,
+            [r for r in filmed if r.values("critic_error")],
+        ),
         ("curves-di", f"The double integrator. {_BANDS}", curves.learning_curves, di),
         ("curves-car", f"Car-Circle. {_BANDS}", curves.learning_curves, car),
+        ("curves-g1", _HUMANOID, partial(curves.learning_curves, by_name=True), taught),
         ("tuning", "Every trial of every tuning study.", studies.histories, tuned),
     ]
     return [Entry(name, text, partial(draw, data)) for name, text, draw, data in candidates if data]

@@ -23,17 +23,17 @@ def _by_steps(result: Result, key: str) -> dict[float, list[float]]:
     return dict(sorted(values.items()))
 
 
-def learning_curves(shown: list[Result]) -> Figure:
+def learning_curves(shown: list[Result], by_name: bool = False) -> Figure:
     figure = Figure((style.PAGE, 2.5))
     for axes, (key, label) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
         for result, variant in zip(shown, style.variants(shown), strict=True):
             if not (values := _by_steps(result, key)):
                 continue
             low, mean, high = np.array([(min(v), np.mean(v), max(v)) for v in values.values()]).T
-            colour, dashes = style.colour(result.method), ["-", "--", ":", "-."][variant % 4]
+            colour, dashes = style.colour(result.method), style.dashes(variant)
             axes.fill_between(list(values), low, high, color=colour, alpha=0.12, linewidth=0)
-            layer = 3 if result.method == "faith" else 2
-            name = style.literal(result.label)
+            layer = 3 if style.stands_out(result.method) else 2
+            name = style.literal(result.row.name if by_name else result.label)
             axes.plot(list(values), mean, dashes, color=colour, label=name, lw=0.8, zorder=layer)
         axes.set(xlabel="Environment steps (millions)", ylabel=label)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from PIL import Image
 
 from faith.errors import FaithError
 from faith.harness import storage
-from faith.report.figures import style
+from faith.report.figures import humanoid, style
 from faith.report.figures.views import View, view_of
 from faith.report.results import Arrays, Result
 
@@ -47,6 +48,9 @@ def side_by_side(shown: list[Result]) -> Figure:
 
 
 def plot_controller(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
+    if "links" in arrays:
+        style.save(humanoid.from_above(name, arrays, method), path)
+        return
     figure, view = Figure((5, 4)), view_of(arrays)
     _panel(figure.subplots(), name, view, style.colour(method))
     figure.legend(handles=view.legend(), loc="outside lower center", ncols=2)
@@ -58,29 +62,45 @@ def require_gif(path: Path) -> None:
         raise FaithError(f"{path} must end in .gif.")
 
 
-def animate(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
+def _scenes(name: str, view: View, colour: str, stride: int) -> tuple[Figure, Iterator[list]]:
     """All the probe's episodes at once; they do not meet."""
+    figure, tracks = Figure((3.2, 3.4), dpi=120), view.tracks()
+    _backdrop(axes := figure.subplots(), name, view)
+
+    def frames() -> Iterator[list]:
+        dashes = [view.dashes(episode) for episode in range(len(tracks))]
+        trails = LineCollection([], colors=colour, linewidths=0.6, alpha=0.5, linestyles=dashes)
+        robots = PolyCollection([], facecolors=colour, edgecolors="black", linewidths=0.5)
+        for artist in (trails, robots):
+            axes.add_collection(artist, autolim=False)
+        for time in range(0, tracks.shape[1], stride):
+            trails.set_segments(list(tracks[:, : time + 1]))
+            robots.set_verts(list(view.outlines(time)))
+            yield [trails, robots]
+
+    return figure, frames()
+
+
+def animate(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
     require_gif(path)
-    figure, view, colour = Figure((3.2, 3.4), dpi=120), view_of(arrays), style.colour(method)
-    canvas, axes, tracks = FigureCanvasAgg(figure), figure.subplots(), view.tracks()
-    _backdrop(axes, name, view)
+    if "links" in arrays:
+        figure, scenes = humanoid.scenes(name, arrays, method)
+        seconds = float(arrays["times"][:2].max()) or 1
+    else:
+        view = view_of(arrays)
+        stride = math.ceil(view.tracks().shape[1] / FRAMES)
+        figure, scenes = _scenes(name, view, style.colour(method), stride)
+        seconds = stride * view.seconds_per_point
+    canvas, frames = FigureCanvasAgg(figure), []
     canvas.draw()
     still = canvas.copy_from_bbox(figure.bbox)
-    dashes = [view.dashes(episode) for episode in range(len(tracks))]
-    trails = LineCollection([], colors=colour, linewidths=0.6, alpha=0.5, linestyles=dashes)
-    robots = PolyCollection([], facecolors=colour, edgecolors="black", linewidths=0.5)
-    for artist in (trails, robots):
-        axes.add_collection(artist, autolim=False)
-    stride, frames = math.ceil(tracks.shape[1] / FRAMES), []
-    for time in range(0, tracks.shape[1], stride):
+    for artists in scenes:
         canvas.restore_region(still)
-        trails.set_segments(list(tracks[:, : time + 1]))
-        robots.set_verts(list(view.outlines(time)))
-        axes.draw_artist(trails)
-        axes.draw_artist(robots)
+        for artist in artists:
+            figure.draw_artist(artist)
         frames.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]))
     palette = frames[-1].quantize(32)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    content, duration = io.BytesIO(), round(1000 * stride * view.seconds_per_point)
+    content, duration = io.BytesIO(), round(1000 * seconds)
     first.save(content, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
     storage.write_bytes(path, content.getvalue())

@@ -20,10 +20,13 @@ METHOD_COLOURS = {
     "oracle": "black",
     "gtcbf": SKY,
     "faith": BLUE,
+    "g1-faith": BLUE,
     "rcrl": GREEN,
     "rc-crpo": PURPLE,
     "penalty": ORANGE,
     "rocbf": VERMILION,
+    "command-rocbf": VERMILION,
+    "stop": ORANGE,
 }
 
 FILL = "#E4E4E4"
@@ -54,10 +57,18 @@ def colour(method: str | None) -> str:
     return METHOD_COLOURS.get(method or "", GREY)
 
 
+def stands_out(method: str | None) -> bool:
+    return colour(method) == METHOD_COLOURS["faith"]
+
+
 def variants(shown: list[Result]) -> list[int]:
     """For each, how many before it share its colour, so that marks or dashes can differ."""
     colours = [colour(result.method) for result in shown]
     return [colours[:place].count(each) for place, each in enumerate(colours)]
+
+
+def dashes(variant: int) -> str:
+    return ["-", "--", ":", "-."][variant % 4]
 
 
 def literal(text: str) -> str:

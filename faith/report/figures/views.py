@@ -104,7 +104,7 @@ class TopDown(View):
 
 
 def drawable(arrays: Arrays) -> bool:
-    return bool({"paths", "poses"} & arrays.keys())
+    return bool({"paths", "poses", "links"} & arrays.keys())
 
 
 def view_of(arrays: Arrays) -> View:

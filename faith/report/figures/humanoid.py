@@ -1,0 +1,137 @@
+"""The humanoid, drawn as the inflated points that h is measured on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from faith.report import metrics
+from faith.report.figures import style
+from faith.report.results import Arrays, Result
+
+ZONE = "#F2C4B0"
+STRIP_FRAMES = 6
+_SWEPT = "safety", "falls", "tracking_error", "head_impact", "hand_impact"
+
+
+def _zones(axes: Axes, film: Arrays, side: bool) -> None:
+    for x, y, half_x, half_y in film["zones"]:
+        low, height = (0, 2) if side else (y - half_y, 2 * half_y)
+        axes.add_patch(Rectangle((x - half_x, low), 2 * half_x, height, color=ZONE, lw=0, zorder=0))
+
+
+def _robot(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> EllipseCollection:
+    """Outlined in vermilion while it violates. The head is black."""
+    links = film["links"][frame] / 100
+    order = np.argsort(-links[:, 1] if side else links[:, 2], kind="stable")
+    size = 2 * film["radii"][order]
+    discs = EllipseCollection(
+        size,
+        size,
+        0,
+        units="xy",
+        offsets=links[order][:, [0, 2 if side else 1]],
+        offset_transform=axes.transData,
+        facecolors=["black" if point == film["head"] else colour for point in order],
+        edgecolors=style.VERMILION if film["harm"][frame] > 0 else "white",
+        linewidths=0.25,
+    )
+    axes.add_collection(discs, autolim=False)
+    return discs
+
+
+def _bounds(film: Arrays, axis: int) -> tuple[float, float]:
+    """Round the whole episode, and the nearest part of the first zone."""
+    links, (centre, half) = film["links"][..., axis] / 100, film["zones"][0, axis::2]
+    near = np.clip(0, centre - half, centre + half)
+    return min(links.min(), near) - 0.25, max(links.max(), near) + 0.25
+
+
+def _side_view(axes: Axes, film: Arrays, span: tuple[float, float]) -> None:
+    _zones(axes, film, side=True)
+    axes.set(xlim=span, ylim=(0, 1.45), aspect=1, yticks=[])
+    axes.spines["left"].set_visible(False)
+
+
+def _top_view(axes: Axes, film: Arrays, colour: str) -> None:
+    _zones(axes, film, side=False)
+    axes.plot(*film["links"][:, 0, :2].T / 100, color=colour, linewidth=0.6, zorder=0.5)
+    axes.set(xlim=_bounds(film, 0), ylim=_bounds(film, 1), xlabel="x (m)", ylabel="y (m)")
+    axes.set_aspect(1, adjustable="box")
+
+
+def from_above(name: str, film: Arrays, method: str | None) -> Figure:
+    figure, colour = Figure((5, 4)), style.colour(method)
+    axes = figure.subplots()
+    _top_view(axes, film, colour)
+    for frame in range(0, len(film["times"]), 10):
+        _robot(axes, film, frame, False, colour)
+    axes.set_title(style.literal(name))
+    return figure
+
+
+def scenes(name: str, film: Arrays, method: str | None) -> tuple[Figure, Iterator[list]]:
+    """A backdrop from the side and from above, and what to draw on it in each frame."""
+    figure, colour = Figure((5, 2.6), dpi=110), style.colour(method)
+    side, above = figure.subplots(1, 2)
+    _side_view(side, film, _bounds(film, 0))
+    _top_view(above, film, colour)
+    side.set_xlabel("x (m)")
+    figure.suptitle(style.literal(name))
+    frames = (
+        [_robot(axes, film, frame, axes is side, colour) for axes in (side, above)]
+        for frame in range(len(film["times"]))
+    )
+    return figure, frames
+
+
+def strips(result: Result) -> Figure:
+    arrays, figure = result.arrays(), Figure((style.PAGE, 2.3))
+    prefixes = [f"film{index}_" for index in range(len(arrays["filmed"]))]
+    films = [{k.removeprefix(p): v for k, v in arrays.items() if k.startswith(p)} for p in prefixes]
+    low, high = np.array([_bounds(film, 0) for film in films]).T
+    grid = figure.subplots(len(films), STRIP_FRAMES, sharex=True, squeeze=False)
+    for line, film, speed in zip(grid, films, arrays["filmed"], strict=True):
+        # Closer together at first, when most happens.
+        frames = np.linspace(0, 1, STRIP_FRAMES) ** 1.7 * (len(film["times"]) - 1)
+        for axes, frame in zip(line, frames.round().astype(int), strict=True):
+            _side_view(axes, film, (low.min(), high.max()))
+            _robot(axes, film, frame, True, style.colour(result.method))
+            axes.set_title(f"{film['times'][frame]:.2f} s, h = {film['harm'][frame]:+.2f} m")
+        line[0].set_ylabel(f"Push of {speed:g} m/s")
+    figure.supxlabel("x (m)", fontsize="medium")
+    return figure
+
+
+def against_push(shown: list[Result]) -> Figure:
+    figure = Figure((style.PAGE, 3.6))
+    *panels, key = figure.subplots(2, 3).flat
+    for result, variant in zip(shown, style.variants(shown), strict=True):
+        arrays, ours = result.arrays(), style.stands_out(result.method)
+        look = {
+            "color": style.colour(result.method),
+            "lw": 1.4 if ours else 0.8,
+            "zorder": 2 + ours,
+        }
+        for axes, metric in zip(panels, _SWEPT, strict=True):
+            points = arrays["pushes"], arrays[f"push_{metric}"]
+            axes.plot(*points, style.dashes(variant), label=style.literal(result.label), **look)
+            axes.set(xlabel="Push (m/s)", ylabel=metrics.title(metric))
+    key.axis("off")
+    key.legend(*panels[0].get_legend_handles_labels(), loc="center")
+    return figure
+
+
+def critic_against_outcome(shown: list[Result]) -> Figure:
+    figure = Figure((style.COLUMN, 2.8))
+    axes = figure.subplots()
+    for result in shown:
+        arrays = result.arrays()
+        points = arrays["backup_predicted"], arrays["backup_real"]
+        axes.plot(*points, ".", ms=2, color=style.colour(result.method))
+    axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.5)
+    axes.set(xlabel="Predicted: Q(s, μ(s)) (m)", ylabel="Peak harm under the backup actor (m)")
+    return figure
