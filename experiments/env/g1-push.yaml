@@ -6,14 +6,14 @@ env:
   zone_count: 1
   aimed_share: 1.0
   scenario:
-    gap: [0.7, 1.3]
+    gap: [0.58, 1.0]
     half_extent: [0.2, 0.5]
     heading: [-90, 90]
     yaw_rate: [0, 0]
-    aimed_speed: [1, 1]
+    aimed_speed: [0.25, 0.45]
     aimed_direction: [0, 0]
-    push: [0, 1.5]
-    push_direction: [-45, 45]
+    push: [0, 2]
+    push_direction: [-80, 80]
     scan_steps: [1, 1]
     scan_noise: [0, 0]
     delay: [0, 0]

@@ -6,8 +6,8 @@ env:
   zone_count: 1
   aimed_share: 0.0
   scenario:
-    gap: [0.8, 1.8]
-    half_extent: [0.35, 0.85]
+    gap: [1.0, 2.0]
+    half_extent: [0.3, 0.8]
     heading: [-180, 180]
     command: [-0.65, 0.65]
     yaw_rate: [-0.5, 0.5]

@@ -9,6 +9,7 @@ training_env:
   scenario:
     command: [-0.85, 0.85]
     gap: [0.5, 2.5]
+    half_extent: [0.35, 0.85]
     push: [0, 2]
     push_direction: [-180, 180]
     scan_steps: [1, 5]
