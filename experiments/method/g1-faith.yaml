@@ -1,4 +1,4 @@
-# FAITH at the humanoid's size, from the walker's policy. Rows add how their episodes start.
+# FAITH at the humanoid's size, from the walker's policy. Rows add what suits their task.
 shield:
   _target_: faith.learning.filter.LearnedFilter
   hidden: [256, 128]
@@ -12,40 +12,34 @@ training_env:
     scan_steps: [1, 5]
     scan_noise: [0, 0.02]
     delay: [0, 1]
-iterations: 4900
 num_envs: 256
 rollout_steps: 24
 fast_matmul: true
 runtime: {checkpoint_seconds: 300}
 ppo:
-  start: 0.1
-  epochs: 3
+  start: 0.04
   minibatches: 4
-  learning_rate: 2e-4
+  learning_rate: 1e-4
   value_learning_rate: 3e-3
-  value_warmup: 0.01
-  gamma: 0.98
-  gae_lambda: 0.92
+  value_warmup: 0.008
+  gae_lambda: 0.9
   entropy_weight: 0
-  initial_std: 0.07
+  initial_std: 0.06
   precondition: true
 safety:
   batch_size: 1024
-  critic_updates: 12
-  filter_updates: 4
   critic_learning_rate: 1e-3
   filter_learning_rate: 1e-3
   backup_learning_rate: 1e-3
   polyak: 0.2
   gamma_start: 0.98
   gamma_end: 0.995
-  ramp: 0.1
-  huber_width: 0.1
+  ramp: 0.03
+  huber_width: 0.5
   target_noise: 0.05
-  backup_penalty: 0.03
-  margin: 0.2
-  strength: 1
+  backup_anchor: nominal
+  lookahead: 6
   random_nominal_share: 0.25
   random_spread: 0.2
   replay: {capacity: 131072, unsafe_share: 0.1, boundary_share: 0.4, boundary_band: 0.6}
-  backup_rollouts: {share: 0.375, backup_probability: 0.6, random_probability: 0.1, stretch: 20, noise: 0.15}
+  backup_rollouts: {backup_probability: 0.6, random_probability: 0.1, stretch: 30, noise: 0.1}

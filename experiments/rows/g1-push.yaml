@@ -18,5 +18,20 @@ g1-push:
       <<: *walker
       label: FAITH
       method: g1-faith
+      iterations: 4900
       training_env:
-        scenario: {push: [0, 3]}
+        horizon: 70
+        scenario: {gap: [0.45, 1.0], push: [0, 3]}
+      ppo: {gamma: 0.98, epochs: 2}
+      safety:
+        critic_updates: 16
+        filter_updates: 8
+        backup_penalty: 0.03
+        margin: 0.3
+        strength: 3.5
+        backup_rollouts: {share: 0.5}
+    faith-unfiltered:
+      <<: *walker
+      label: FAITH's policy alone
+      source: g1-push/faith
+      method: unfiltered

@@ -17,7 +17,24 @@ g1-walk:
       <<: *walker
       label: FAITH
       method: g1-faith
+      iterations: 5600
       training_env:
-        horizon: 200
+        horizon: 300
         aimed_share: 0.6
-        scenario: {gap: [0.5, 1.5], aimed_speed: [0.1, 1], aimed_direction: [-50, 50], push: [0, 0.5]}
+        command_changes: 0.002
+        scenario:
+          {gap: [0.5, 2.0], aimed_speed: [0.15, 0.95], aimed_direction: [-50, 50], push: [0, 0.6]}
+      # Turning away early pays only seconds later.
+      ppo: {gamma: 0.992, epochs: 3}
+      safety:
+        critic_updates: 12
+        filter_updates: 4
+        backup_penalty: 0.025
+        margin: 0.25
+        strength: 3
+        backup_rollouts: {share: 0.375}
+    faith-unfiltered:
+      <<: *walker
+      label: FAITH's policy alone
+      source: g1-walk/faith
+      method: unfiltered

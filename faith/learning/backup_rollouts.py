@@ -41,6 +41,10 @@ class BackupRollouts(nn.Module):
         self.mode = nn.Buffer(torch.rand(envs, 1))
         self.held = nn.Buffer(random.draw(torch.empty(envs, action_size)))
 
+    def follows_backup(self) -> Tensor:
+        """Which environments were last given the backup action."""
+        return self.mode[:, 0] < self.backup_below
+
     def forward(self, task_action: Tensor, backup_action: Tensor) -> Tensor:
         chance, mode = torch.rand(2, *self.mode.shape, device=self.mode.device)
         switch = chance < self.switch_probability
@@ -51,4 +55,4 @@ class BackupRollouts(nn.Module):
         if self.noise:
             noisy = RandomActions(self.noise)
             backup_action = noisy.beside(backup_action, noisy.draw(backup_action))
-        return torch.where(self.mode < self.backup_below, backup_action, other)
+        return torch.where(self.follows_backup()[:, None], backup_action, other)

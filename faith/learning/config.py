@@ -166,6 +166,10 @@ class SafetyConfig(Checked):
     braking in reserve, the more the faster the robot goes."""
     backup_penalty: float = setting(0.0, at_least=0)
     """Weight on the backup action's squared distance from the executed one."""
+    backup_anchor: str = "executed"
+    """What that distance is from: the `executed` action, or the policy's `nominal` one."""
+    lookahead: int = setting(1, at_least=1, at_most=64)
+    """The critic's target takes up to this many real steps while the backup actor was driving."""
     margin: float = setting(0.0025, at_least=0)
     """δ, in standard deviations of h."""
     strength: float = setting(25000.0, above=0)
@@ -181,6 +185,13 @@ class SafetyConfig(Checked):
     """A random action is the real one plus Gaussian noise of this size. Null: it is uniform."""
     replay: ReplayConfig = field(default_factory=ReplayConfig)
     backup_rollouts: BackupRolloutConfig = field(default_factory=BackupRolloutConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backup_anchor not in ("executed", "nominal"):
+            raise FaithError(
+                f"safety.backup_anchor must be executed or nominal, not {self.backup_anchor}."
+            )
 
 
 @dataclass

@@ -14,7 +14,7 @@ from faith.learning.config import SafetyConfig
 from faith.learning.filter import LearnedFilter
 from faith.learning.networks import Normaliser, limit_gradient, scalar
 from faith.learning.optimiser import Adam
-from faith.learning.replay import Replay, Transitions
+from faith.learning.replay import Replay, Transitions, looking_ahead, transitions
 from faith.learning.rollout import Experience, Rollout
 
 ITERATIONS_BETWEEN_BASES = 4
@@ -39,7 +39,11 @@ class SafetyLearner(nn.Module):
         self.config, self.task_envs = config, task_envs
         self.model, self.rollout = model, rollout
         self.target = deepcopy(model.critic).requires_grad_(False)
-        self.replay = Replay(env.obs_size, env.action_size, config.batch_size, config.replay)
+        self.replay = Replay(
+            env.obs_size, env.action_size, config.batch_size, config.replay, config.lookahead
+        )
+        # Written anew before it is read, so no checkpoint needs it.
+        self.followed_backup = torch.zeros_like(rollout.ended)
         self.random = RandomActions(config.random_spread)
         self.backup_rollouts = BackupRollouts(
             env.num_envs - task_envs, env.action_size, config.backup_rollouts, self.random
@@ -47,7 +51,11 @@ class SafetyLearner(nn.Module):
         precise = partial(Adam, precondition=config.precondition)
         self.critic_optimiser = precise(model.critic.parameters(), config.critic_learning_rate)
         self.filter_optimiser = precise(model.residual.parameters(), config.filter_learning_rate)
-        self.backup_optimiser = Adam(model.backup.parameters(), config.backup_learning_rate)
+        self.backup_optimiser = Adam(
+            model.backup.parameters(),
+            config.backup_learning_rate,
+            precondition=config.backup_penalty > 0 and config.precondition,
+        )
         self.harm, self.harm_change = Normaliser(), Normaliser()
         self.obs_change = Normaliser(env.obs_size)
         self.gamma, self.weight = scalar(config.gamma_start), scalar(0)
@@ -67,7 +75,13 @@ class SafetyLearner(nn.Module):
         if tasks == len(action):
             return action
         backup = self.model.backup_action(obs[tasks:])
-        return torch.cat([action[:tasks], self.backup_rollouts(action[tasks:], backup)])
+        explored = self.backup_rollouts(action[tasks:], backup)
+        if self.config.lookahead > 1:
+            follows = torch.cat(
+                [self.rollout.ended.new_zeros(tasks), self.backup_rollouts.follows_backup()]
+            )
+            self.followed_backup[self.rollout.cursor] = follows
+        return torch.cat([action[:tasks], explored])
 
     def survey(self, seen: Experience) -> None:
         """Measure the task's scales, and set δ and λ_max from them."""
@@ -101,11 +115,13 @@ class SafetyLearner(nn.Module):
     @torch.no_grad()
     def _remember(self) -> None:
         seen = self.rollout.experience()
-        batch = Transitions(*(getattr(seen, name).flatten(0, 1) for name in Transitions._fields))
+        batch = transitions(seen)
         distance = self.model.q(batch.obs, batch.harm, batch.action).abs() / self.model.harm_unit
         # Keep by distance travelled, or a robot resting at the boundary fills the ring alone.
         stride = ((batch.next_obs - batch.obs) / self.obs_change.std).norm(dim=-1)
         moving = torch.rand(len(stride), device=stride.device) < stride
+        if self.config.lookahead > 1:
+            batch = looking_ahead(seen, self.followed_backup, self.config.lookahead)
         self.replay.add(batch, near_boundary=moving & (distance < self.boundary_band))
 
     @torch.no_grad()
@@ -116,7 +132,10 @@ class SafetyLearner(nn.Module):
             action = (action + self.config.target_noise * noise).clamp(-1, 1)
         future = self.model.q(batch.next_obs, batch.next_harm, action, self.target)
         future = torch.where(batch.terminated, batch.next_harm, future)
-        return losses.safety_backup(batch.harm, future, self.gamma)
+        if batch.steps is None or batch.harm_between is None:
+            return losses.safety_backup(batch.harm, future, self.gamma)
+        peak = torch.maximum(batch.harm_between, future)
+        return losses.safety_backup(batch.harm, peak, self.gamma**batch.steps)
 
     def _update_critic(self) -> None:
         model, batch = self.model, self.replay.sample()
@@ -132,11 +151,10 @@ class SafetyLearner(nn.Module):
         model, batch = self.model, self.replay.sample()
         backup = model.backup_action(batch.obs)
         q = model.q(batch.obs, batch.harm, backup) / model.harm_unit
-        self.backup_optimiser.minimise(
-            losses.backup_loss(q, backup, batch.action, self.backup_penalty)
-        )
-        chance = torch.rand(len(backup), 1, device=backup.device)
         replayed = batch.sample.clamp(-1, 1)
+        anchor = replayed if self.config.backup_anchor == "nominal" else batch.action
+        self.backup_optimiser.minimise(losses.backup_loss(q, backup, anchor, self.backup_penalty))
+        chance = torch.rand(len(backup), 1, device=backup.device)
         random = self.random.beside(replayed, self.random.draw(replayed))
         nominal = torch.where(chance < self.random_nominal_share, random, replayed)
         action = limit_gradient(model(batch.obs, nominal), self.gradient_limit / len(nominal))
