@@ -21,6 +21,8 @@ COMMANDS = [
     "export di/faith --seed 0 --out {scratch}/faith.onnx",
     "evaluate car/faith --seed 0",
     "play car/faith --out {scratch}/car.gif",
+    "evaluate g1-push/faith",
+    "play g1-walk/faith --episode 7 --out {scratch}/g1.gif",
     "compare di/faith di/rcrl di/search",
     "verify",
     "report --figures",

@@ -22,6 +22,7 @@ def empty_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     torch.manual_seed(0)
     torch.set_flush_denormal(False)  # training turns it on, and Hypothesis refuses that
+    torch.set_float32_matmul_precision("highest")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import yaml
 from support import commit_all, write, write_record
 
 from faith.cli import main
@@ -104,14 +103,10 @@ def test_a_stale_or_partial_record_proves_nothing():
 
 def test_table1_fills_in_once_its_rows_are_recorded():
     write("data/record/.keep", "")
-    assert tables.build(Results())["table1"].rows[-1][:3] == ["FAITH", "not run", "99.95"]
-    row = {"method": "ppo", "seeds": [0], "tables": ["table1"]}
-    rows = {"faith": row | {"label": "FAITH"}, "no-filter": row}
-    write("experiments/rows/g1-walk.yaml", yaml.safe_dump({"g1-walk": {"trained": rows}}))
-    write("experiments/env/g1-walk.yaml", "{}")
-    record("g1-walk/faith", 99.0)
+    assert tables.build(Results())["table1"].rows[5][:3] == ["FAITH", "not run", "99.95"]
     record("g1-walk/no-filter", 100.0, violations=25)
-    shown = tables.build(Results())["table1"].rows[-1]
+    record("g1-walk/faith", 99.0)
+    shown = tables.build(Results())["table1"].rows[5]
     assert shown == ["FAITH", "100.00", "99.95", "99.00 ± 0.58", "2365 ± 345"]
     found = verdicts()
     assert found["table1.faith.safety"].verdict == "reproduced"

@@ -42,6 +42,8 @@ def set_rows(**changes):
     }
     write("experiments/rows/di.yaml", yaml.safe_dump({"di": rows}))
     write("experiments/rows/car.yaml", "car: {trained: {}, derived: {}}")
+    for task in ("g1-walk", "g1-push"):
+        write(f"experiments/rows/{task}.yaml", f"{task}: {{trained: {{}}, derived: {{}}}}")
     small = {
         "iterations": 4,
         "num_envs": 16,
@@ -70,6 +72,23 @@ def test_quick_table3_runs_every_row_and_touches_no_record(project):
     assert not any(Path(name).exists() for name in ("data/record", "reports", "dvc.lock"))
     # Evaluation completes each training run, and starts no second one.
     assert len(list(Path("data/quick/data/wandb").glob("offline-run-*"))) == len(found)
+
+
+def test_quick_humanoid_goes_from_the_teacher_through_each_source_to_the_subset(project, assets):
+    small = {"num_envs": 16, "iterations": 4, "runtime": {"wandb": "disabled"}}
+    small |= {"evaluation": {"episodes": 8, "validation_episodes": 1, "study_episodes": 1}}
+    write("experiments/quick.yaml", yaml.safe_dump(small | {"distillation": {"rounds": 2}}))
+    rows = yaml.safe_load(Path("experiments/rows/g1-push.yaml").read_text())["g1-push"]["derived"]
+    kept = {name: rows[name] for name in ("faith", "faith-unfiltered")}
+    kept["faith"]["safety"] |= {"batch_size": 32, "replay": {"capacity": 256}}
+    write("experiments/rows/g1-push.yaml", yaml.safe_dump({"g1-push": {"derived": kept}}))
+    write("experiments/tables.yaml", "table2: {common_failure: [g1-push/faith]}")
+    command = ["make", "--old-file=.venv/.installed", "reproduce-table2", "QUICK=1"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    results = Path("data/quick/reports/results.csv").read_text()
+    assert "g1-push/faith-unfiltered,0,common_failures" in results
+    assert Path("data/quick/reports/figures/fig6.png").is_file()
 
 
 def test_dvc_reruns_exactly_what_a_change_touches(project):

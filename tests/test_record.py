@@ -38,7 +38,7 @@ def read_once():
     return Results()
 
 
-@pytest.mark.parametrize("env", ["di", "car"])
+@pytest.mark.parametrize("env", ["di", "car", "g1-walk", "g1-push"])
 def test_every_row_is_recorded_and_all_met_the_same_starts(env, results):
     rows = [result for result in results.all.values() if result.row.env == env]
     assert {result.state for result in rows} == {"recorded"}
@@ -119,7 +119,7 @@ def test_car_faith_was_verified_with_its_recorded_weights_and_meets_its_targets(
 
 def test_recorded_car_weights_give_the_recorded_episodes(results):
     (controller,) = controllers.find("car/faith", 0, ["evaluation.episodes=8"])
-    _, rows = episode_rows(controller.config, controller.weights)
+    rows = episode_rows(controller.config, controller.weights).table
     recorded = results.of("car/faith").outcomes.sample("reward")[0, :8]
     # Contacts amplify rounding, which differs between batch sizes and processors.
     assert (rows[:, 2] < 0).all() and rows[:, 1].mean() == pytest.approx(recorded.mean(), abs=1)

@@ -21,11 +21,13 @@ di:
 
 
 @pytest.mark.parametrize("name", Registry().rows)
-def test_every_row_builds(name):
+def test_every_row_builds(name, assets):
     config = Registry().resolve(name)
     assemble.check_training_fits(config)
-    budget = {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}[name.partition("/")[0]]
-    assert config.env_steps in (0, budget), "every method gets the same steps"
+    if budget := {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}.get(name.partition("/")[0]):
+        assert config.env_steps in (0, budget), "every method gets the same steps"
+    elif name.endswith("/faith"):
+        assert config.env_steps >= 30e6
 
 
 @pytest.mark.parametrize(("table", "count"), [("table3", 12), ("table4", 8)])
