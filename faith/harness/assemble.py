@@ -81,9 +81,10 @@ def load_agent(config: Experiment, path: Path) -> Agent:
 
 
 def _not_from_source(config: Experiment) -> tuple[str, ...]:
-    if config.source_policy:
-        return ("shield.", "policy.log_std") if config.learn else ("shield.",)
-    return ("policy.",) if config.learn else ()
+    shield = ("shield.",) if config.source_policy else ()
+    if not config.learn:
+        return shield
+    return *shield, "policy.log_std" if config.source_policy or config.refine else "policy."
 
 
 def warm_start(trainer: Trainer, config: Experiment) -> None:
@@ -91,7 +92,7 @@ def warm_start(trainer: Trainer, config: Experiment) -> None:
     if config.source:
         weights = Record(config.source, config.seed).weights
         load_weights(trainer.agent, weights, _not_from_source(config))
-    if config.teacher and config.learn:
+    if config.teacher and config.is_taught:
         teacher = bind("teacher", config.teacher, 1)(trainer.env)
         distil(trainer.agent.policy, trainer.env, teacher, config.distillation)
 

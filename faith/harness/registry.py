@@ -207,6 +207,7 @@ class Registry:
 
     def _layers(self, row: Row, tuned: bool) -> list[dict[str, Any]]:
         origin = {"source": row.source, "source_policy": bool(row.source and row.method)}
+        origin["refine"] = False  # a row that builds on a refined one says so itself
         if row.source and not row.method:
             return [*self._layers(self.rows[row.source], tuned), origin, row.settings]
         files = f"env/{row.env}", f"method/{row.method}", f"tuned/{row.tuned if tuned else 'none'}"

@@ -71,6 +71,8 @@ class Experiment(TrainConfig):
     trained, the policy comes from there too."""
     source_policy: bool = False
     """True: it gives its policy instead, and no shield."""
+    refine: bool = False
+    """True: it gives both, and training carries them on."""
     teacher: Component | None = None
     """A function from the environment to a controller, which the policy copies before PPO."""
     distillation: DistillationConfig = field(default_factory=DistillationConfig)
@@ -79,17 +81,26 @@ class Experiment(TrainConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.source_policy and (self.teacher or not self.source):
-            raise FaithError("source_policy needs a source, and no teacher.")
+        if (self.source_policy or self.refine) and not self.source:
+            raise FaithError("source_policy and refine need a source.")
 
     @property
     def env_steps(self) -> int:
-        taught = bool(self.teacher) * self.distillation.rounds * self.distillation.steps
+        taught = self.is_taught * self.distillation.rounds * self.distillation.steps
         return self.learn * (self.iterations * self.rollout_steps + taught) * self.num_envs
 
     @property
     def inherits_policy(self) -> bool:
-        return self.source_policy or bool(self.teacher)
+        return self.source_policy or self.refine or self.is_taught
+
+    @property
+    def inherits_shield(self) -> bool:
+        return self.refine and not self.source_policy
+
+    @property
+    def is_taught(self) -> bool:
+        """A policy that comes from a source has had its lessons."""
+        return bool(self.teacher) and self.learn and not (self.source_policy or self.refine)
 
     def without(self, *keys: str) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key not in keys}

@@ -224,6 +224,11 @@ class TrainConfig(Checked):
         return False
 
     @property
+    def inherits_shield(self) -> bool:
+        """The same for a learned filter and its scales."""
+        return False
+
+    @property
     def task_envs(self) -> int:
         """Environments that feed PPO; the others do backup rollouts."""
         backup_share = self.safety.backup_rollouts.share if self.safety else 0

@@ -83,17 +83,21 @@ class SafetyLearner(nn.Module):
             self.followed_backup[self.rollout.cursor] = follows
         return torch.cat([action[:tasks], explored])
 
-    def survey(self, seen: Experience) -> None:
-        """Measure the task's scales, and set δ and λ_max from them."""
+    def survey(self, seen: Experience, inherited: bool = False) -> None:
+        """Measure the task's scales, and set δ and λ_max. An `inherited` model keeps its own."""
         model, config = self.model, self.config
-        model.normaliser.update(seen.obs.flatten(0, 1))
         self.harm.update(seen.harm.flatten())
         self.harm_change.update((seen.next_harm - seen.harm).flatten())
         self.obs_change.update((seen.next_obs - seen.obs).flatten(0, 1))
-        model.harm_unit.copy_(self.harm.std)
-        # An action moves the state by one step's worth, so it enters the critic at that scale.
-        model.action_gain.copy_((self.obs_change.std / model.normaliser.std).amax().clamp(max=1))
-        model.delta.copy_(config.margin * self.harm.std)
+        if inherited:
+            self.target.load_state_dict(model.critic.state_dict())
+        else:
+            model.normaliser.update(seen.obs.flatten(0, 1))
+            model.harm_unit.copy_(self.harm.std)
+            # An action moves the state by one step's worth, so it enters the critic at that scale.
+            change = self.obs_change.std / model.normaliser.std
+            model.action_gain.copy_(change.amax().clamp(max=1))
+        model.delta.copy_(config.margin * model.harm_unit)
         model.lambda_max.copy_(config.lambda_scale * config.strength / self.harm_change.std)
         self.remember()
 

@@ -111,7 +111,7 @@ class Trainer(nn.Module):
             if not self.config.inherits_policy:
                 self.agent.policy.normaliser.update(seen.obs.flatten(0, 1))
             if self.safety:
-                self.safety.survey(seen)
+                self.safety.survey(seen, self.config.inherits_shield)
         else:
             if self.safety:
                 self.safety.update(self.iteration, progress)
