@@ -206,7 +206,7 @@ stages:
       deps:
         - data/record/${item.source}/selected
         - experiments/env/g1-walk.yaml
-        - experiments/method/${item.method}.yaml
+        - experiments/method
         - experiments/overrides.yaml
         - baselines/command_filters.py
         - faith/envs/g1
@@ -231,7 +231,7 @@ stages:
       deps:
         - data/record/${item.source}/selected
         - experiments/env/g1-push.yaml
-        - experiments/method/${item.method}.yaml
+        - experiments/method
         - experiments/overrides.yaml
         - baselines/command_filters.py
         - faith/envs/g1

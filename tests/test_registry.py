@@ -27,7 +27,8 @@ def test_every_row_builds(name, assets):
     if budget := {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}.get(name.partition("/")[0]):
         assert config.env_steps in (0, budget), "every method gets the same steps"
     elif name.endswith("/faith"):
-        assert config.env_steps >= 30e6
+        lineage = Registry().lineage(name)[:-1]  # without the walker
+        assert sum(Registry().resolve(row.name).env_steps for row in lineage) >= 30e6
 
 
 @pytest.mark.parametrize(("table", "count"), [("table3", 12), ("table4", 8)])

@@ -13,9 +13,9 @@ g1-walk:
     rocbf-1: {<<: *walker, label: ROCBF(1), method: command-rocbf, shield: {alpha: 1}}
     rocbf-5: {<<: *walker, label: ROCBF(5), method: command-rocbf, shield: {alpha: 5}}
     stop: {<<: *walker, label: Stop, method: stop}
-    faith:
+    faith-unrefined:
       <<: *walker
-      label: FAITH
+      label: FAITH before refining
       method: g1-faith
       iterations: 5600
       training_env:
@@ -33,6 +33,21 @@ g1-walk:
         margin: 0.25
         strength: 3
         backup_rollouts: {share: 0.375}
+    faith:
+      <<: *walker
+      label: FAITH
+      source: g1-walk/faith-unrefined
+      refine: true
+      iterations: 2000
+      training_env: {aimed_share: 0.5}
+      # The long horizon above teaches it to steer, and blurs its gait. A shorter one sharpens that.
+      ppo: {gamma: 0.98, start: 0, value_warmup: 0.025, initial_std: 0.07}
+      safety:
+        ramp: 1e-6
+        margin: 0.28
+        critic_learning_rate: 5e-4
+        filter_learning_rate: 5e-4
+        backup_learning_rate: 5e-4
     faith-unfiltered:
       <<: *walker
       label: FAITH's policy alone
