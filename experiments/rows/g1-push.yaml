@@ -35,3 +35,10 @@ g1-push:
       label: FAITH's policy alone
       source: g1-push/faith
       method: unfiltered
+    # A control: is it the filter that helps, or the policy's longer training on harder pushes?
+    rocbf-0-faith-policy:
+      <<: *walker
+      label: ROCBF(0) on FAITH's policy
+      source: g1-push/faith
+      method: command-rocbf
+      shield: {alpha: 0}

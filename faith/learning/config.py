@@ -151,7 +151,8 @@ class SafetyConfig(Checked):
     filter_learning_rate: float = setting(6e-3, above=0)
     backup_learning_rate: float = setting(1e-3, above=0)
     precondition: bool = True
-    """Run the critic's and the filter's Adam in the eigenbasis of their gradients (SOAP)."""
+    """Run the critic's and the filter's Adam in the eigenbasis of their gradients (SOAP), and
+    that of a backup actor with a penalty, which has a whole policy to copy."""
     polyak: float = setting(0.2, above=0, at_most=1)
     """τ: how far the target critic moves toward the critic at each update."""
     gamma_start: float = setting(0.99, at_least=0, below=1)
