@@ -270,12 +270,7 @@ stages:
       params:
         - experiments/tables.yaml: ["${item}.common_failure"]
       deps:
-        - data/record/g1-push/no-filter/evaluated
-        - data/record/g1-push/rocbf-0/evaluated
-        - data/record/g1-push/rocbf-0p1/evaluated
-        - data/record/g1-push/rocbf-1/evaluated
-        - data/record/g1-push/rocbf-5/evaluated
-        - data/record/g1-push/faith/evaluated
+        - data/record/g1-push
         - faith/harness/common_failure.py
       outs:
         - data/record/common-failure/${item}.json: *in-git

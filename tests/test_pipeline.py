@@ -83,8 +83,7 @@ def test_quick_humanoid_goes_from_the_teacher_through_each_source_to_the_subset(
     kept["faith"]["safety"] |= {"batch_size": 32, "replay": {"capacity": 256}}
     write("experiments/rows/g1-push.yaml", yaml.safe_dump({"g1-push": {"derived": kept}}))
     write("experiments/tables.yaml", "table2: {common_failure: [g1-push/faith]}")
-    command = ["make", "--old-file=.venv/.installed", "reproduce-table2", "QUICK=1"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = run("reproduce", "--quick", "table2")
     assert done.returncode == 0, done.stdout + done.stderr
     results = Path("data/quick/reports/results.csv").read_text()
     assert "g1-push/faith-unfiltered,0,common_failures" in results
