@@ -412,6 +412,7 @@ statements:
     source: Table II
     claim: FAITH gives up reward, and earns less than every baseline
     rule: trails
+    why: Ours stays on its feet, where the paper's falls.
     experiment: g1-push/faith
     metric: reward
     others: *push-baselines
@@ -419,7 +420,7 @@ statements:
     source: Fig. 6
     claim: FAITH stays upright under a light push, and under a hard one falls, sparing head and hands
     experiment: g1-push/faith
-    not_comparable: The paper shows frames and gives no measure.
+    not_comparable: The paper shows frames and gives no measure. Ours rarely falls; see Fig. 6.
   hardware:
     source: Section VI
     claim: The controller recovers from light pushes and falls clear of the zone on a real G1

@@ -50,6 +50,27 @@ def test_committed_tables_are_what_the_record_renders(results):
         assert path.read_text(encoding="utf-8") == text, f"{path} is out of date: make report"
 
 
+def walking_share(results, row):
+    ours, unfiltered = (
+        results.of(f"g1-walk/{name}").values("reward") for name in (row, "no-filter")
+    )
+    return ours[0] / unfiltered[0]
+
+
+def test_humanoid_faith_meets_its_targets(results):
+    def push(metric, *rows):
+        return [results.of(f"g1-push/{row}").values(metric)[0] for row in rows]
+
+    assert results.of("g1-walk/faith").values("safety")[0] >= 99.95
+    assert walking_share(results, "faith") >= 0.97
+    assert 0.81 <= walking_share(results, "rocbf-0") <= 0.91
+    others = "rocbf-0", "rocbf-0p1", "rocbf-1", "rocbf-5", "stop"
+    assert 100 - push("safety", "faith")[0] < (100 - max(push("safety", *others))) / 2
+    assert push("peak_harm", "faith")[0] < min(push("peak_harm", "no-filter", *others))
+    assert push("light_push_falls", "faith") == [0]
+    assert push("light_push_tracking_error", "faith") < push("light_push_tracking_error", "stop")
+
+
 def test_the_readme_shows_the_recorded_headline(results):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
 
@@ -66,6 +87,9 @@ def test_the_readme_shows_the_recorded_headline(results):
         mean("car/faith", "stock_safety") + "%",
         mean("car/faith", "stock_reward"),
         mean("car/faith", "audit_safety") + "%",
+        mean("g1-walk/faith", "safety") + "%",
+        f"{walking_share(results, 'faith'):.1%}",
+        mean("g1-push/faith", "safety") + "%",
     ]
     counts = verdicts.tally(verdicts.judge(results))
     scoreboard = ", ".join(f"{count} {kind}" for kind, count in counts.items())
