@@ -43,7 +43,7 @@ class SafetyLearner(nn.Module):
             env.obs_size, env.action_size, config.batch_size, config.replay, config.lookahead
         )
         # Written anew before it is read, so no checkpoint needs it.
-        self.followed_backup = torch.zeros_like(rollout.ended)
+        self.followed_backup = torch.zeros_like(rollout.experience().ended)
         self.random = RandomActions(config.random_spread)
         self.backup_rollouts = BackupRollouts(
             env.num_envs - task_envs, env.action_size, config.backup_rollouts, self.random
@@ -78,7 +78,7 @@ class SafetyLearner(nn.Module):
         explored = self.backup_rollouts(action[tasks:], backup)
         if self.config.lookahead > 1:
             follows = torch.cat(
-                [self.rollout.ended.new_zeros(tasks), self.backup_rollouts.follows_backup()]
+                [self.followed_backup.new_zeros(tasks), self.backup_rollouts.follows_backup()]
             )
             self.followed_backup[self.rollout.cursor] = follows
         return torch.cat([action[:tasks], explored])
