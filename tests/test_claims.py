@@ -105,6 +105,7 @@ def test_table1_fills_in_once_its_rows_are_recorded():
     write("data/record/.keep", "")
     assert tables.build(Results())["table1"].rows[5][:3] == ["FAITH", "not run", "99.95"]
     record("g1-walk/no-filter", 100.0, violations=25)
+    record("g1-walk/faith-unrefined", 90.0)
     record("g1-walk/faith", 99.0)
     shown = tables.build(Results())["table1"].rows[5]
     assert shown == ["FAITH", "100.00", "99.95", "99.00 ± 0.58", "2365 ± 345"]

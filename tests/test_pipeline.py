@@ -44,6 +44,8 @@ def set_rows(**changes):
     write("experiments/rows/car.yaml", "car: {trained: {}, derived: {}}")
     for task in ("g1-walk", "g1-push"):
         write(f"experiments/rows/{task}.yaml", f"{task}: {{trained: {{}}, derived: {{}}}}")
+    stages = Path("dvc.yaml").read_text()
+    write("dvc.yaml", re.sub(r"(?s)  g1-assets:.*(?=  report:)", "", stages))
     small = {
         "iterations": 4,
         "num_envs": 16,

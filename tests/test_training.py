@@ -10,12 +10,11 @@ from faith.envs.double_integrator import advance
 from faith.errors import NonFiniteError
 from faith.harness.evaluating import Evaluator
 from faith.learning.losses import safety_backup
-from faith.learning.replay import Transitions
+from faith.learning.replay import Transitions, transitions
 
 
 def flat(trainer, envs=None):
-    seen = trainer.rollout.experience(envs)
-    return Transitions(*(getattr(seen, name).flatten(0, 1) for name in Transitions._fields))
+    return transitions(trainer.rollout.experience(envs))
 
 
 def test_replay_never_stores_a_reset_observation_as_a_successor():
