@@ -56,6 +56,20 @@ def test_faith_starts_from_the_walker_and_leaves_it_alone_until_the_value_has_fo
     assert not torch.equal(policy(obs), walker.policy(obs))
 
 
+def test_refining_keeps_the_sources_controller_and_scales_and_takes_its_own_margin():
+    first = "g1-walk/faith-unrefined"
+    shutil.copytree(ROOT / "data/record" / first, Path("data/record", first))
+    source = assemble.load_agent(Registry().resolve(first), Record(first, 0).weights)
+    trainer = make_trainer("g1-walk/faith", *TINY_FAITH, "iterations=10")
+    assemble.warm_start(trainer, trainer.config)
+    shield, obs = iterate(trainer, trainer.survey_iterations).agent.shield, trainer.env.features
+    assert torch.equal(trainer.agent(obs), source(obs))
+    assert shield.delta.item() == pytest.approx(0.28 * source.shield.harm_unit.item())
+    torch.testing.assert_close(
+        trainer.safety.target.state_dict(), source.shield.critic.state_dict()
+    )
+
+
 def test_a_restored_run_goes_on_as_the_whole_one_does():
     settings = *TINY_FAITH, "iterations=10", "training_env.horizon=12"
     whole = iterate(make_trainer("g1-walk/faith", *settings), 3)
