@@ -1,6 +1,7 @@
 """Deterministic episodes from seeded starts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
@@ -77,9 +78,15 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     return Episodes(start, total, peak, gauges)
 
 
-def run_episodes(env: Env, agent: Agent, seed: int, watch: Watcher | None = None) -> Episodes:
-    """`play` from the starts that `seed` names, leaving the caller's random stream as it was."""
+@contextmanager
+def seeded_starts(env: Env, seed: int) -> Iterator[None]:
+    """Reset to the starts that `seed` names, leaving the caller's random stream as it was."""
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
         env.reset()
+        yield
+
+
+def run_episodes(env: Env, agent: Agent, seed: int, watch: Watcher | None = None) -> Episodes:
+    with seeded_starts(env, seed):
         return play(env, agent, watch)

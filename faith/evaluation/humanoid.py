@@ -8,7 +8,7 @@ from torch import Tensor
 
 from faith.envs.g1.avoid import Avoid
 from faith.errors import FaithError
-from faith.evaluation.episodes import EVALUATION_SEED, Moment, play, run_episodes
+from faith.evaluation.episodes import EVALUATION_SEED, Moment, play, run_episodes, seeded_starts
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
 
@@ -49,9 +49,7 @@ def probe(
     if not 0 <= episode < starts:
         raise FaithError(f"The episode must be from 0 to {starts - 1}, not {episode}.")
     every, one = make_env(starts), make_env(1)
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(EVALUATION_SEED)
-        every.reset()
+    with seeded_starts(every, EVALUATION_SEED):
         one.load_state_dict({name: rows[[episode]] for name, rows in every.state_dict().items()})
         return _film(one, agent)
 
@@ -87,9 +85,7 @@ def push_study(
         arrays[f"push_{name}"] = torch.stack([each[name].mean() for each in measured])
     for index, speed in enumerate(filmed):
         env = _pushed(make_env, 1, speed, **HEAD_ON)
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(EVALUATION_SEED)
-            env.reset()
+        with seeded_starts(env, EVALUATION_SEED):
             arrays |= {f"film{index}_{name}": values for name, values in _film(env, agent).items()}
     if isinstance(agent.shield, LearnedFilter):
         arrays |= critic_check(make_env(episodes), agent.shield, EVALUATION_SEED)

@@ -37,9 +37,10 @@ def write(table: str, registry: Registry) -> None:
     records = _records(table, registry)
     if missing := [found.name for found in records if not found.exists()]:
         raise FaithError(f"The common-failure subset needs {', '.join(missing)} evaluated first.")
-    if not all(found.episodes().same_starts(records[0].episodes()) for found in records):
+    evaluated = [found.episodes() for found in records]
+    if not all(each.same_starts(evaluated[0]) for each in evaluated):
         raise FaithError(f"The rows of {table} were evaluated on different starts.")
-    violated = np.array([found.episodes().table[:, 2] > 0 for found in records])
+    violated = np.array([each.table[:, 2] > 0 for each in evaluated])
     episodes = np.flatnonzero(violated.all(0)).tolist()
     storage.write_json(_path(table), {"sources": _sources(records), "episodes": episodes})
 

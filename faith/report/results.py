@@ -128,8 +128,9 @@ class Results:
         for found in record.records(row):
             by_seed[found.seed] = _metrics(found, oracle)
             if has_subset:
-                failures = common_failure.among(found.episodes(), name, self.registry)
-                by_seed[found.seed] |= common_failure.scores(found.episodes(), failures)
+                episodes = found.episodes()
+                failures = common_failure.among(episodes, name, self.registry)
+                by_seed[found.seed] |= common_failure.scores(episodes, failures)
         return Result(
             row,
             record.state(row, self.registry),
