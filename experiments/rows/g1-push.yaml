@@ -14,7 +14,7 @@ g1-push:
     rocbf-1: {<<: *walker, label: ROCBF(1), method: command-rocbf, shield: {alpha: 1}}
     rocbf-5: {<<: *walker, label: ROCBF(5), method: command-rocbf, shield: {alpha: 5}}
     stop: {<<: *walker, label: Stop, method: stop}
-    faith:
+    faith: &faith
       <<: *walker
       label: FAITH
       method: g1-faith
@@ -23,13 +23,17 @@ g1-push:
         horizon: 70
         scenario: {gap: [0.45, 1.0], push: [0, 3]}
       ppo: {gamma: 0.98, epochs: 2}
-      safety:
+      safety: &safety
         critic_updates: 16
         filter_updates: 8
         backup_penalty: 0.03
         margin: 0.3
         strength: 3.5
         backup_rollouts: {share: 0.5}
+    faith-literal:
+      <<: *faith
+      label: FAITH, literal
+      safety: {<<: *safety, lookahead: 1, backup_anchor: executed}
     faith-unfiltered:
       <<: *walker
       label: FAITH's policy alone

@@ -13,7 +13,7 @@ g1-walk:
     rocbf-1: {<<: *walker, label: ROCBF(1), method: command-rocbf, shield: {alpha: 1}}
     rocbf-5: {<<: *walker, label: ROCBF(5), method: command-rocbf, shield: {alpha: 5}}
     stop: {<<: *walker, label: Stop, method: stop}
-    faith-unrefined:
+    faith-unrefined: &unrefined
       <<: *walker
       label: FAITH before refining
       method: g1-faith
@@ -26,13 +26,17 @@ g1-walk:
           {gap: [0.5, 2.0], aimed_speed: [0.15, 0.95], aimed_direction: [-50, 50], push: [0, 0.6]}
       # Turning away early pays only seconds later.
       ppo: {gamma: 0.992, epochs: 3}
-      safety:
+      safety: &safety
         critic_updates: 12
         filter_updates: 4
         backup_penalty: 0.025
         margin: 0.25
         strength: 3
         backup_rollouts: {share: 0.375}
+    faith-literal:
+      <<: *unrefined
+      label: FAITH, literal
+      safety: {<<: *safety, lookahead: 1, backup_anchor: executed}
     faith:
       <<: *walker
       label: FAITH
