@@ -32,7 +32,7 @@ class Timed:
 def rates(settings, envs, threads, walker):
     """Steps a second of the whole environment, resets included, and of its physics alone."""
     env = assemble.bind("env", settings, 1)(envs)
-    env.physics = Mujoco(settings["substeps"], threads)
+    env.physics = Mujoco(env.physics.model, threads)
     env.physics.pool = physics = Timed(env.physics.pool)
     env.reset(stagger=True)
 

@@ -25,3 +25,55 @@ stock:
   title: Car-Circle in the port and in the real Safety-Gymnasium
   per_seed: true
   with_every_row_that_has: stock_safety
+# Each of these is also a stage, which measures the rows that it `follows` on their first starts.
+isaaclab:
+  title: MuJoCo-trained controllers in Isaac Lab
+  follows: &compared [g1-walk/no-filter, g1-walk/faith, g1-push/no-filter, g1-push/faith]
+  episodes: 256
+deployment:
+  title: Exported controllers in the deployment loop
+  follows: *compared
+  episodes: 512
+robustness:
+  title: Safety (%) with flawed sensing, delay and more zones
+  follows: [g1-walk/faith, g1-walk/rocbf-0, g1-push/faith, g1-push/rocbf-0]
+  episodes: 256
+  # A point is its value on the axis, and what it changes in the task.
+  sweeps:
+    noise:
+      label: LiDAR noise (cm)
+      points:
+        - [0, {}]
+        - [2, {scenario: {scan_noise: [0.02, 0.02]}}]
+        - [10, {scenario: {scan_noise: [0.1, 0.1]}}]
+        - [30, {scenario: {scan_noise: [0.3, 0.3]}}]
+    dropout:
+      label: Beams lost (%)
+      points:
+        - [0, {}]
+        - [25, {scan_dropout: 0.25}]
+        - [50, {scan_dropout: 0.5}]
+        - [75, {scan_dropout: 0.75}]
+        - [90, {scan_dropout: 0.9}]
+    rate:
+      label: Scan rate (Hz)
+      points:
+        - [50, {}]
+        - [10, {scenario: {scan_steps: [5, 5]}}]
+        - [5, {scenario: {scan_steps: [10, 10]}}]
+        - [2, {scenario: {scan_steps: [25, 25]}}]
+        - [1, {scenario: {scan_steps: [50, 50]}}]
+    delay:
+      label: Control delay (ms)
+      points:
+        - [0, {}]
+        - [20, {scenario: {delay: [1, 1]}}]
+        - [40, {scenario: {delay: [2, 2]}}]
+        - [60, {scenario: {delay: [3, 3]}}]
+        - [80, {scenario: {delay: [4, 4]}}]
+    zones:
+      label: Zones
+      points:
+        - [1, {}]
+        - [2, {zone_count: 2}]
+        - [3, {zone_count: 3}]

@@ -135,6 +135,13 @@ def _export(args: Arguments) -> None:
     print(args.out)
 
 
+def _deploy(args: Arguments) -> None:
+    from faith.harness.deploying import deploy
+    from faith.report.tables import deployed
+
+    print(deployed(deploy(args.file, args.episodes, _workers(args))).text())
+
+
 def _report(args: Arguments) -> None:
     from faith.report.render import render
 
@@ -205,7 +212,7 @@ def _stage(args: Arguments) -> None:
     from faith.harness.pipeline import run_stage
 
     run_stage(args.stage, args.name, _workers(args))
-    if args.stage in ("evaluate", "stock"):
+    if args.stage not in ("train", "select", "common-failure"):
         from faith.report.dashboard import log_experiment
 
         log_experiment(args.name)
@@ -276,6 +283,10 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     export.add_argument("--seed", type=int, help="default: the first reported seed")
     export.add_argument("--out", type=Path, metavar="FILE", required=True)
 
+    deploy = command(_deploy, "Run a humanoid export's control loop against MuJoCo.", jobs=True)
+    deploy.add_argument("file", type=Path, metavar="FILE.onnx", help="from `faith export`")
+    deploy.add_argument("--episodes", type=_positive, default=32, help="default: 32")
+
     report = command(_report, "Render the page, tables and figures from the record.")
     report.add_argument("--figures", action="store_true", help="the figures alone")
     command(_verify, "Judge the paper's claims; fail if one that held no longer does.")
@@ -299,7 +310,10 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     reproduce.add_argument("--quick", action="store_true", help="a small budget, in data/quick")
 
     stage = command(_stage, "Run one stage of the pipeline for one experiment.", jobs=True)
-    stage.add_argument("stage", choices=["train", "select", "evaluate", "stock", "common-failure"])
+    follow_ups = "stock", "isaaclab", "deployment", "robustness"
+    stage.add_argument(
+        "stage", choices=["train", "select", "evaluate", "common-failure", *follow_ups]
+    )
     stage.add_argument("name", help=f"{experiment}; for common-failure, a table")
     return commands
 

@@ -9,7 +9,7 @@ import torch
 from torch.testing import assert_close
 
 from baselines.command_filters import CommandROCBF, Stop
-from faith.envs.g1 import body, robot, teacher, zones
+from faith.envs.g1 import body, reward, robot, teacher, zones
 from faith.envs.g1.avoid import Avoid
 from faith.envs.g1.physics import Motion, Mujoco
 from faith.envs.g1.sensing import FEATURES
@@ -37,8 +37,8 @@ def test_the_points_cover_every_shape_that_mujoco_places_in_any_pose():
     env = started(8)
     env.qpos[:, :3], env.qpos[:, 7:] = torch.randn(8, 3), torch.randn(8, 29)
     env.qpos[:, 3:7] = torch.nn.functional.normalize(torch.randn(8, 4))
-    seen, links, model = env.observation(), env.sensing.body, env.physics.model
-    points = torch.stack(env.world(links.points(seen.angles, seen.gravity)), dim=-1).numpy()
+    seen, links, model = env.state().observation(), env.sensing.body, env.physics.model
+    points = torch.stack(env.state().world(links.points(seen.angles, seen.gravity)), dim=-1).numpy()
     assert len(set(links.owners.tolist())) == model.nbody - 1 == 30
     data = mujoco.MjData(model)
     for row in range(8):
@@ -80,7 +80,8 @@ def test_the_scan_stays_level_and_keeps_its_heading_through_a_fall(tipped):
     assert upright[0].argmin() == 48 and upright[0, 48] == pytest.approx(1), "to its right"
     mujoco.mju_mulQuat(lying, env.qpos[0, 3:7].double().numpy(), 0.5**0.5 * np.r_[1, tipped, 0])
     env.qpos[0, 3:7] = torch.from_numpy(lying)
-    assert env.sense().gravity[0, 2] == pytest.approx(0, abs=1e-6)
+    env.sense()
+    assert env.state().observation().gravity[0, 2] == pytest.approx(0, abs=1e-6)
     assert_close(env.scan, upright)
 
 
@@ -88,7 +89,7 @@ def test_features_need_only_the_robots_own_observation():
     env = started(16, scenario={"scan_steps": [1, 5], "scan_noise": [0, 0.02], "push": [0, 3]})
     for _ in range(7):
         env.step(torch.rand(16, 29) - 0.5)
-    obs = torch.cat(env.observation(), dim=1)
+    obs = torch.cat(env.state().observation(), dim=1)
     assert obs.shape[1] == env.interface().obs_size
     assert_close(env.interface().features(obs), env.observe()[0])
 
@@ -116,7 +117,7 @@ def test_a_scan_is_held_and_says_how_old_it_is():
     ranges, ages = [], []
     for _ in range(6):
         ranges.append(env.scan[0, 0].item())
-        ages.append(env.observation().scan_age.item())
+        ages.append(env.state().observation().scan_age.item())
         estimate = env.observe()[0][0, FEATURES["distance"]].item()
         assert estimate == pytest.approx(1 - env.qpos[0, 0].item(), abs=0.015)
         env.step(still(env))
@@ -133,14 +134,49 @@ def test_a_whole_step_of_delay_follows_the_last_action():
     assert_close(late.qpos, prompt.qpos)
 
 
+def test_longer_delays_follow_older_actions():
+    prompt, late = (started(scenario=FACING | {"delay": [d, d]}) for d in (0, 2.5))
+    first, second = torch.full((1, 29), 0.2), torch.full((1, 29), -0.4)
+    for each in (0 * first, 0 * first, first / 2, (first + second) / 2):
+        prompt.step(each)
+    for each in (first, second, first, first):
+        late.step(each)
+    assert_close(late.qpos, prompt.qpos)
+
+
+def test_a_dropped_beam_reads_as_no_return():
+    clean, holed = (started(200, scenario=FACING, scan_dropout=p) for p in (0, 0.25))
+    hits = clean.scan < zones.RANGE
+    lost = holed.scan[hits] == zones.RANGE
+    assert lost.float().mean() == pytest.approx(0.25, abs=0.03)
+    assert torch.equal(holed.scan[hits][~lost], clean.scan[hits][~lost])
+
+
+def test_a_step_gives_the_true_successor_and_leaves_the_new_start_sensed():
+    ending, going = (started(3, horizon=h, scenario=FACING | {"push": [1, 1]}) for h in (1, 9))
+    going.load_state_dict(ending.state_dict())
+    assert_close(ending.step(still(ending))[:3], going.step(still(going))[:3])
+    restarted = [each.clone() for each in ending.observe()]
+    ending.sense()
+    assert_close(list(ending.observe()), restarted)
+    assert not ending.qpos[:, :2].any()
+
+
 def test_reward_by_hand():
     env = started(scenario=FACING | {"command": [0, 0]})
-    seen, feet, none = env.observation(), env.feet, torch.zeros(1, 5)
+    seen, feet, none = env.state().observation(), env.feet, torch.zeros(1, 5)
 
     def earned(forces=none, moved=0.0, **changes):
         changed = seen._replace(**{name: torch.tensor([v]) for name, v in changes.items()})
         slid = feet + torch.tensor([moved, 0, 0])
-        return env.reward(changed, seen.targets, slid, feet, forces).item()
+        return env.reward(
+            changed,
+            reward.tracking_error(changed.velocity, changed.command),
+            seen.targets,
+            slid,
+            feet,
+            forces,
+        ).item()
 
     assert earned() == pytest.approx(5.5)
     missed = 4 * (1 - math.exp(-1.5)) + 0.5 * (1 - math.exp(-0.18))
@@ -171,7 +207,9 @@ def test_a_fall_is_safe_and_measured_and_only_training_cuts_it_short():
 
 
 def test_the_floor_force_on_a_part_is_mujocos():
-    env, physics = started(), Mujoco(1, threads=1)
+    env = started()
+    physics = env.physics
+    physics.substeps = 1
     env.qpos[0, 2:7] = torch.tensor([0.05, 0.5**0.5, 0, -(0.5**0.5), 0])  # on its back
     _, forces = physics.step(Motion(env.qpos, env.qvel), env.targets)
     model, expected, force = physics.model, dict.fromkeys(robot.FELT, 0), np.zeros(6)
@@ -196,7 +234,9 @@ def test_the_teacher_walks_where_it_is_told():
 def test_threads_change_no_result():
     env = started(6, scenario={"push": [0, 3]})
     motion, targets = Motion(env.qpos, env.qvel), torch.rand(6, 29)
-    assert_close(*(Mujoco(4, n).step(motion, targets) for n in (1, 3)), atol=0, rtol=0)
+    assert_close(
+        *(Mujoco(env.physics.model, n).step(motion, targets) for n in (1, 3)), atol=0, rtol=0
+    )
 
 
 @pytest.mark.parametrize(

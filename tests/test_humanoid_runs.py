@@ -144,7 +144,7 @@ def test_an_export_takes_the_robots_observation_and_gives_joint_targets(name, ch
         for _ in range(10):
             env.step(agent(env.observe()[0]))
         expected = env.interface().native_action(agent(env.observe()[0]))
-    obs = torch.cat(env.observation(), dim=1).numpy()
+    obs = torch.cat(env.state().observation(), dim=1).numpy()
     (targets,) = onnxruntime.InferenceSession(tmp_path / "g1.onnx").run(None, {"obs": obs})
     np.testing.assert_allclose(targets, expected, atol=1e-4)
 

@@ -1,5 +1,6 @@
 """A controller as one ONNX file."""
 
+import json
 import logging
 import warnings
 
@@ -37,7 +38,8 @@ def to_onnx(agent: Agent, interface: Interface, metadata: dict[str, str]) -> byt
             verbose=False,
         )
     assert program is not None
-    program.model.metadata_props.update(metadata)
+    described = {key: json.dumps(value) for key, value in interface.describe().items()}
+    program.model.metadata_props.update(metadata | described)
     for node in program.model.graph:
         # These hold stack traces, with the paths of the exporting machine.
         node.metadata_props.clear()

@@ -1,7 +1,7 @@
 """The contract between an environment and everything that drives it."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from torch import Tensor, nn
 
@@ -35,6 +35,10 @@ class Interface:
 
     def native_action(self, action: Tensor) -> Tensor:
         return action
+
+    def describe(self) -> dict[str, Any]:
+        """What else a robot needs to run an export. It goes in the metadata, as JSON."""
+        return {}
 
 
 class Env(nn.Module, ABC):

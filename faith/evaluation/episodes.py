@@ -79,10 +79,17 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
 
 
 @contextmanager
-def seeded_starts(env: Env, seed: int) -> Iterator[None]:
-    """Reset to the starts that `seed` names, leaving the caller's random stream as it was."""
+def seeded(seed: int) -> Iterator[None]:
+    """Leaves the caller's random stream as it was."""
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def seeded_starts(env: Env, seed: int) -> Iterator[None]:
+    """Reset to the starts that `seed` names."""
+    with seeded(seed):
         env.reset()
         yield
 

@@ -8,7 +8,14 @@ from torch import Tensor
 
 from faith.envs.g1.avoid import Avoid
 from faith.errors import FaithError
-from faith.evaluation.episodes import EVALUATION_SEED, Moment, play, run_episodes, seeded_starts
+from faith.evaluation.episodes import (
+    EVALUATION_SEED,
+    Moment,
+    play,
+    run_episodes,
+    seeded,
+    seeded_starts,
+)
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
 
@@ -22,8 +29,8 @@ def _film(env: Avoid, agent: Agent) -> dict[str, Tensor]:
     links, harm, body = [], [], env.sensing.body
 
     def keep(*_: object) -> None:
-        seen = env.observation()
-        links.append(torch.cat(env.world(body.points(seen.angles, seen.gravity)), dim=1))
+        seen = (state := env.state()).observation()
+        links.append(torch.cat(state.world(body.points(seen.angles, seen.gravity)), dim=1))
         harm.append(env.harm[0].clone())
 
     zones, command = env.zones[0].clone(), env.command[0].clone()
@@ -42,16 +49,22 @@ def _film(env: Avoid, agent: Agent) -> dict[str, Tensor]:
     }
 
 
+def evaluation_starts(make_env: MakeEnv, starts: int, chosen: list[int]) -> Avoid:
+    """An environment at the `chosen` ones of the evaluation's `starts`."""
+    every, some = make_env(starts), make_env(len(chosen))
+    with seeded_starts(every, EVALUATION_SEED):
+        some.load_state_dict({name: rows[chosen] for name, rows in every.state_dict().items()})
+    return some
+
+
 def probe(
     make_env: MakeEnv, agent: Agent, safety_value: object, starts: int, episode: int = 0
 ) -> dict[str, Tensor]:
     """The `episode`th of the evaluation's `starts`, counted from 0."""
     if not 0 <= episode < starts:
         raise FaithError(f"The episode must be from 0 to {starts - 1}, not {episode}.")
-    every, one = make_env(starts), make_env(1)
-    with seeded_starts(every, EVALUATION_SEED):
-        one.load_state_dict({name: rows[[episode]] for name, rows in every.state_dict().items()})
-        return _film(one, agent)
+    with seeded(EVALUATION_SEED):
+        return _film(evaluation_starts(make_env, starts, [episode]), agent)
 
 
 def _pushed(make_env: MakeEnv, episodes: int, speed: float, **settings: list[int]) -> Avoid:

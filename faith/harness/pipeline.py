@@ -24,6 +24,11 @@ from faith.harness.run_folder import RunFolder, pipeline_folder
 log = logging.getLogger(__name__)
 
 QUICK = Path("data/quick")
+STAGES = {
+    "select": "evaluating:select_stage",
+    "evaluate": "evaluating:evaluate_stage",
+    "stock": "stock:stock_stage",
+}
 STAGE_SECONDS = 10
 """Roughly what a row spends on selection and on starting its three stages."""
 
@@ -64,7 +69,7 @@ def _training_jobs(rows: Sequence[Row], registry: Registry) -> tuple[list[Job], 
 
 
 def run_stage(stage: str, name: str, workers: int) -> None:
-    """`train`, `select`, `evaluate` or `stock`, for all seeds of a row at once."""
+    """For all seeds of a row at once."""
     registry = Registry()
     if stage == "common-failure":
         common_failure.write(name, registry)
@@ -73,9 +78,10 @@ def run_stage(stage: str, name: str, workers: int) -> None:
     if stage == "train":
         jobs, _ = _training_jobs([row], registry)
     else:
-        module = "stock" if stage == "stock" else "evaluating"
+        function = STAGES.get(stage, "follow_ups:stage")
+        kind = {} if stage in STAGES else {"kind": stage}
         jobs = [
-            Job(_title(folder), f"faith.harness.{module}:{stage}_stage", {"folder": folder})
+            Job(_title(folder), f"faith.harness.{function}", {"folder": folder} | kind)
             for folder in _folders(row, registry)
         ]
     if failed := run_all(stage, jobs, workers):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 ROOT = Path("data/record")
 TUNING = ROOT / "tuning"
+FOLLOW_UPS = "stock", "isaaclab", "deployment", "robustness"
+"""Stages that measure an evaluated controller again, somewhere else."""
 
 
 class Evaluated(NamedTuple):
@@ -61,10 +63,8 @@ class Record:
     def evaluated(self) -> Path:
         return ROOT / self.name / "evaluated" / f"seed{self.seed}"
 
-    @property
-    def stock(self) -> Path:
-        """What `make verify-car` measured."""
-        return ROOT / self.name / "stock" / f"seed{self.seed}"
+    def follow_up(self, kind: str) -> Path:
+        return ROOT / self.name / kind / f"seed{self.seed}"
 
     @property
     def weights(self) -> Path:
@@ -101,12 +101,12 @@ class Record:
             self.provenance()["config"]["env"], self.evaluation()["starts_hash"], table
         )
 
-    def stock_metrics(self) -> dict[str, float]:
-        """Empty unless today's weights were the ones verified."""
-        if not (path := self.stock / "metrics.json").is_file():
-            return {}
-        verified = storage.read_json(path)
-        return verified["metrics"] if verified["weights_hash"] == self.weights_hash() else {}
+    def follow_up_metrics(self) -> dict[str, float]:
+        """Of those that measured today's weights."""
+        paths = [self.follow_up(kind) / "metrics.json" for kind in FOLLOW_UPS]
+        found = [storage.read_json(path) for path in paths if path.is_file()]
+        current = [each for each in found if each["weights_hash"] == self.weights_hash()]
+        return {name: value for each in current for name, value in each["metrics"].items()}
 
     def exists(self) -> bool:
         return (self.evaluated / "metrics.json").is_file() and self.selected.is_dir()

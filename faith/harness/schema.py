@@ -114,16 +114,16 @@ class Experiment(TrainConfig):
         return digest(self.without("seed", "device", "runtime"))
 
 
-def _overlaid(base: Any, over: Any) -> Any:
+def overlaid(base: Any, over: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
-    return base | {key: _overlaid(base.get(key), value) for key, value in over.items()}
+    return base | {key: overlaid(base.get(key), value) for key, value in over.items()}
 
 
 def as_trained(config: dict[str, Any]) -> dict[str, Any]:
     """The settings that training reads, with `training_env` laid over `env`."""
     kept = {k: v for k, v in config.items() if k not in ("training_env", "evaluation", "runtime")}
-    return kept | {"env": _overlaid(config["env"], config.get("training_env", {}))}
+    return kept | {"env": overlaid(config["env"], config.get("training_env", {}))}
 
 
 def _as_floats(value: Any) -> Any:

@@ -65,11 +65,12 @@ def stock_stage(folder: RunFolder, progress: Progress) -> None:
     stock = Episodes(start, reward, peak_harm)
     env.place(torch.arange(count), start)
     port = play(env, assemble.load_agent(controller.config, controller.weights))
+    out = record.follow_up("stock")
     scores = {"stock_cost": float(cost.mean())}
     for side, episodes in (("stock", stock), ("stock_starts_port", port)):
         scores |= {f"{side}_{name}": value for name, value in evaluator.score(episodes).items()}
     storage.write_bytes(
-        record.stock / "episodes.csv.gz", episode_table(stock, torch.ones(count, dtype=torch.bool))
+        out / "episodes.csv.gz", episode_table(stock, torch.ones(count, dtype=torch.bool))
     )
     summary = {
         "metrics": scores,
@@ -77,4 +78,4 @@ def stock_stage(folder: RunFolder, progress: Progress) -> None:
         "weights_hash": record.weights_hash(),
         "stock_versions": versions,
     }
-    storage.write_json(record.stock / "metrics.json", summary | provenance.surroundings())
+    storage.write_json(out / "metrics.json", summary | provenance.surroundings())

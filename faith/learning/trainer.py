@@ -152,6 +152,8 @@ class Trainer(nn.Module):
 
     def restore(self, state: dict[str, Tensor]) -> None:
         for name, tensor in self.tensors().items():
+            if not tensor.numel():
+                continue
             if name not in state or state[name].shape != tensor.shape:
                 raise FaithError(f"The checkpoint has no '{name}' of shape {list(tensor.shape)}.")
             tensor.copy_(state[name])

@@ -26,8 +26,8 @@ def _arrays(found: Record) -> Arrays:
 
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
     evaluation = found.evaluation()
-    values = evaluation["metrics"] | found.stock_metrics()
-    for prefix in ("", "audit_"):
+    values = evaluation["metrics"] | found.follow_up_metrics()
+    for prefix in ("", "audit_", "isaaclab_", "deployment_"):
         if episodes := values.get(f"{prefix}feasible_episodes"):
             bound = safety_lower_bound(values[f"{prefix}safe_episodes"], episodes)
             values[f"{prefix}safety_lower_bound"] = bound
@@ -160,6 +160,8 @@ class Results:
     def of_table(self, table: str) -> list[Result]:
         """In the paper's order; rows that it lacks come last."""
         rows, mark = self.registry.rows, self.tables[table].get("with_every_row_that_has")
+        if "follows" in self.tables[table]:
+            return [self.of(name) for name in self.tables[table]["follows"]]
         return [
             self.of(name)
             for name in dict.fromkeys([*self.printed(table), *rows])

@@ -1,14 +1,16 @@
 """Which numbers each table shows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from faith.report.formats import Table
 from faith.report.metrics import (
     ABSENT,
     AUDIT,
     COLUMNS,
+    DEPLOYMENT,
     DIAGNOSTICS,
     GAUGES,
+    ISAACLAB,
     OUTCOMES,
     STOCK,
     UNDER_STUDY,
@@ -16,6 +18,7 @@ from faith.report.metrics import (
     title,
 )
 from faith.report.results import LIGHT_PUSH, Result, Results
+from faith.report.uncertainty import safety_lower_bound
 
 _NOTES = {
     "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",
@@ -23,13 +26,21 @@ _NOTES = {
     "audit_safety": "The audit uses further fresh starts; its bound is exact, at 95%.",
     "stock_safety": "Stock: the ONNX export in Safety-Gymnasium, from starts that it draws.",
 }
+_DEPLOYED = (
+    "Ray-cast scans at 10 Hz, inference at 50 Hz and PD at 1000 Hz, in MuJoCo. The bound on safety "
+    "is exact and one-sided at 95%. Latency is a control step's, binning included."
+)
+_FOLLOW_UPS = {
+    "isaaclab": (ISAACLAB, "Isaac Lab 3 on a CPU, with Newton's MuJoCo Warp solver."),
+    "deployment": (DEPLOYMENT, _DEPLOYED),
+}
 
 
 def _spread(over: str = "seeds") -> str:
     return f"Mean ± sample standard deviation over {over}."
 
 
-def _measured(shown: Sequence[Result], metrics: Sequence[str]) -> list[str]:
+def _measured(shown: Sequence[Result], metrics: Collection[str]) -> list[str]:
     """Those of `metrics` that a row has; safety and reward even if none has."""
     return [m for m in metrics if m in ("safety", "reward") or any(r.values(m) for r in shown)]
 
@@ -107,11 +118,45 @@ def _motion(results: Results) -> Table:
     return Table("How the humanoid moves", headers, rows, note, names)
 
 
+def _followed_up(results: Results, name: str) -> Table:
+    (columns, note), shown = _FOLLOW_UPS[name], results.of_table(name)
+    rows = [
+        [r.label, r.row.env, *(r.cell(metric).replace(ABSENT, "not run") for metric in columns)]
+        for r in shown
+    ]
+    headers, names = ["Method", "Task", *map(title, columns)], [r.row.name for r in shown]
+    return Table(results.tables[name]["title"], headers, rows, note, names)
+
+
+def _robustness(results: Results, name: str) -> Table:
+    table, shown = results.tables[name], results.of_table(name)
+    rows = [
+        [sweep["label"], str(value)]
+        + [cell(r.values(f"{name}_{key}_{value}_safety"), "safety") for r in shown]
+        for key, sweep in table["sweeps"].items()
+        for value, _ in sweep["points"]
+    ]
+    rows = [[text.replace(ABSENT, "not run") for text in row] for row in rows]
+    headers = ["Change", "To", *(f"{r.label}, {r.row.env}" for r in shown)]
+    return Table(table["title"], headers, rows, "One change at a time, with no further training.")
+
+
+def _layout(results: Results, name: str) -> Table:
+    if "follows" in results.tables[name]:
+        return (_followed_up if name in _FOLLOW_UPS else _robustness)(results, name)
+    per_seed = results.tables[name].get("per_seed")
+    return (_seed_by_seed if per_seed else _beside_the_paper)(results, name)
+
+
+def deployed(scores: dict[str, float]) -> Table:
+    bound = safety_lower_bound(int(scores["safe_episodes"]), int(scores["feasible_episodes"]))
+    values = {f"deployment_{k}": v for k, v in (scores | {"safety_lower_bound": bound}).items()}
+    rows = [[title(m), cell([values[m]], m)] for m in DEPLOYMENT if m in values]
+    return Table("", ["Measure", "Value"], rows, _DEPLOYED)
+
+
 def build(results: Results) -> dict[str, Table]:
-    tables = {
-        name: (_seed_by_seed if table.get("per_seed") else _beside_the_paper)(results, name)
-        for name, table in results.tables.items()
-    }
+    tables = {name: _layout(results, name) for name in results.tables}
     return tables | {"motion": _motion(results), "filters": _shields(results)}
 
 

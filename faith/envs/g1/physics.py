@@ -1,13 +1,16 @@
 """All that the tasks ask of a simulator."""
 
+from importlib.util import find_spec
 from typing import NamedTuple, Protocol
 
 import torch
-from mujoco import MjData
+from mujoco import MjData, MjModel
 from mujoco.rollout import Rollout
 from torch import Tensor
 
-from faith.envs.g1 import assets, robot
+from faith.cores import cores
+from faith.envs.g1 import robot
+from faith.errors import FaithError
 
 
 class Motion(NamedTuple):
@@ -23,8 +26,8 @@ class Physics(Protocol):
 class Mujoco:
     """Runs on the CPU wherever the tensors live. Results do not depend on `threads`."""
 
-    def __init__(self, substeps: int, threads: int) -> None:
-        self.substeps, self.model = substeps, robot.parse(assets.ROBOT.read(), substeps)
+    def __init__(self, model: MjModel, threads: int) -> None:
+        self.model, self.substeps = model, robot.substeps(model)
         self.workspaces = [MjData(self.model) for _ in range(threads)]
         self.pool = Rollout(nthread=threads if threads > 1 else 0)
 
@@ -38,3 +41,18 @@ class Mujoco:
         last = torch.from_numpy(states[:, -1, 1:]).to(targets)
         forces = torch.from_numpy(readings).to(targets).unflatten(2, (-1, 3))
         return Motion(*last.tensor_split([self.model.nq], dim=1)), forces.norm(dim=-1).amax(1)
+
+
+def simulator(name: str, model: MjModel, num_envs: int) -> Physics:
+    if name == "mujoco":
+        return Mujoco(model, min(cores(), num_envs))
+    if name != "isaaclab":
+        raise FaithError(f"env.physics must be mujoco or isaaclab, not {name}.")
+    if not find_spec("isaaclab_newton"):
+        raise FaithError(
+            "env.physics=isaaclab needs Isaac Lab 3 in this environment. "
+            "`make isaaclab` builds one that has it, .venv-isaaclab."
+        )
+    from faith.envs.g1.isaac import IsaacLab
+
+    return IsaacLab(model)

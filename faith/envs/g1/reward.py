@@ -1,11 +1,12 @@
 """The task reward of one control step. It has no safety term."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
 from faith.envs.g1.body import FOOT_RADIUS, constant
 from faith.envs.g1.robot import CONTROL_PERIOD, JOINTS, STANDING_HEIGHT, WEIGHT
-from faith.envs.g1.sensing import Observation
 
 FALLEN_BELOW = 0.4
 """The height of the pelvis."""
@@ -13,13 +14,21 @@ WORST_MOTION, WORST_CONTACT = 2.0, 20.0
 """Limits on the two kinds of penalty, so that one step of a fall cannot swamp an update."""
 
 
-def tracking_error(seen: Observation) -> Tensor:
+class Seen(NamedTuple):
+    """The parts of the robot's observation that the reward reads."""
+
+    command: Tensor
+    velocity: Tensor
+    height: Tensor
+    spin: Tensor
+    gravity: Tensor
+    angles: Tensor
+    targets: Tensor
+
+
+def tracking_error(velocity: Tensor, command: Tensor) -> Tensor:
     """Between the planar velocity and its command, in m/s."""
-    return (seen.velocity[:, :2] - seen.command[:, :2]).norm(dim=1)
-
-
-def fallen(seen: Observation) -> Tensor:
-    return seen.height[:, 0] < FALLEN_BELOW
+    return (velocity[:, :2] - command[:, :2]).norm(dim=1)
 
 
 class Reward:
@@ -31,7 +40,8 @@ class Reward:
 
     def __call__(
         self,
-        seen: Observation,
+        seen: Seen,
+        tracking_error: Tensor,
         last_targets: Tensor,
         feet: Tensor,
         last_feet: Tensor,
@@ -39,7 +49,7 @@ class Reward:
     ) -> Tensor:
         """`feet` `[N, 2, 3]` are in the world; `forces` `[N, 5]` are those on `robot.FELT`."""
         turn_error = seen.spin[:, 2] - seen.command[:, 2]
-        error = tracking_error(seen).square()
+        error = tracking_error.square()
         upright = (
             0.5
             + 4 * (-error / 0.06).exp()
@@ -59,4 +69,4 @@ class Reward:
         )
         contact = (self.contact * forces).sum(1)
         penalty = motion.clamp(max=WORST_MOTION) + contact.clamp(max=WORST_CONTACT)
-        return torch.where(fallen(seen), 0, upright) - penalty
+        return torch.where(seen.height[:, 0] < FALLEN_BELOW, 0, upright) - penalty

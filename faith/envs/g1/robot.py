@@ -11,6 +11,8 @@ from mujoco import mjtDisableBit, mjtGeom, mjtObj
 from faith.errors import FaithError
 
 CONTROL_PERIOD = 0.02
+TOP_COMMAND = 1.0
+"""In m/s, forward and sideways alike."""
 STANDING_HEIGHT = 0.76
 """Of the pelvis, in the default pose."""
 WEIGHT = 327.0
@@ -79,7 +81,7 @@ JOINTS = [
 FELT = "head", "left_hand", "right_hand", "torso", "pelvis"
 """The parts whose contact force with the floor is measured."""
 
-_FLOOR_FRICTION = 0.8
+FLOOR_FRICTION = 0.8
 _SOLE = (-0.045, 0.022), (-0.045, -0.022), (0.12, 0.024), (0.12, -0.024)
 _NO_HELP_AT_THIS_SIZE = [
     mjtDisableBit.mjDSBL_WARMSTART,
@@ -88,7 +90,7 @@ _NO_HELP_AT_THIS_SIZE = [
 ]
 
 
-def _bare_robot(content: bytes) -> mujoco.MjSpec:
+def bare_robot(content: bytes) -> mujoco.MjSpec:
     """The makers' model with only its collision shapes, and four spheres for each sole."""
     spec = mujoco.MjSpec.from_string(ElementTree.canonicalize(from_file=io.BytesIO(content)))
     if [joint.name for joint in spec.joints[1:]] != [joint.name for joint in JOINTS]:
@@ -113,7 +115,7 @@ def _on_a_floor(spec: mujoco.MjSpec) -> mujoco.MjSpec:
         type=mjtGeom.mjGEOM_PLANE,
         size=(0, 0, 1),
         priority=1,
-        friction=(_FLOOR_FRICTION, 0, 0),
+        friction=(FLOOR_FRICTION, 0, 0),
     )
     for name, motor, *_ in JOINTS:
         spec.joint(name).armature = motor.armature
@@ -132,15 +134,23 @@ def _on_a_floor(spec: mujoco.MjSpec) -> mujoco.MjSpec:
     return spec
 
 
+def substeps(model: mujoco.MjModel) -> int:
+    return round(CONTROL_PERIOD / model.opt.timestep)
+
+
+def specify(content: bytes, timestep: float) -> mujoco.MjSpec:
+    spec = _on_a_floor(bare_robot(content))
+    spec.option.timestep = timestep
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.tolerance = 1e-4
+    spec.option.disableflags = sum(int(stage) for stage in _NO_HELP_AT_THIS_SIZE)
+    return spec
+
+
 def parse(content: bytes, substeps: int = 4) -> mujoco.MjModel:
     """Positions: the pelvis (7), then `JOINTS`. Controls are joint targets in radians."""
     try:
-        spec = _on_a_floor(_bare_robot(content))
-        spec.option.timestep = CONTROL_PERIOD / substeps
-        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        spec.option.tolerance = 1e-4
-        spec.option.disableflags = sum(int(stage) for stage in _NO_HELP_AT_THIS_SIZE)
-        return spec.compile()
+        return specify(content, CONTROL_PERIOD / substeps).compile()
     except (ValueError, ElementTree.ParseError) as error:
         reason = " ".join(str(error).split())
         raise FaithError(f"The robot is not a usable MJCF of the G1: {reason}") from None

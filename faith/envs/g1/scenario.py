@@ -1,31 +1,20 @@
 """How episodes start. Walking-Avoid and Push-Avoid are two settings of this."""
 
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from faith.envs.g1.body import turn
-from faith.envs.g1.robot import CONTROL_PERIOD, STANDING_HEIGHT
+from faith.envs.g1.robot import CONTROL_PERIOD, STANDING_HEIGHT, TOP_COMMAND
 from faith.envs.g1.sensing import GAIT_PERIOD
+from faith.envs.g1.state import State
+from faith.envs.g1.zones import BEAMS
 from faith.errors import FaithError
-
-TOP_COMMAND = 1.0
-"""In m/s, forward and sideways alike."""
 
 
 def _between(low: float, high: float, least: float, most: float) -> list[float]:
     return field(default_factory=lambda: [low, high], metadata={"limits": (least, most)})
-
-
-class Start(NamedTuple):
-    qpos: Tensor
-    qvel: Tensor
-    zones: Tensor
-    command: Tensor
-    clock: Tensor
-    flaws: Tensor  # [N, 3]: steps a scan is held, its noise, the delay
 
 
 @dataclass
@@ -50,8 +39,8 @@ class Scenario:
     """Control steps from one scan to the next, rounded."""
     scan_noise: list[float] = _between(0, 0, 0, 1)
     """Standard deviation of a range, in metres."""
-    delay: list[float] = _between(0, 0, 0, 1)
-    """Share of a control step for which the motors still follow the last targets."""
+    delay: list[float] = _between(0, 0, 0, 10)
+    """Control steps that targets take to reach the motors; it need not be whole."""
 
     def __post_init__(self) -> None:
         for spec in fields(self):
@@ -67,7 +56,7 @@ class Scenario:
         planar, yaw_rate = torch.empty_like(like).split(2, dim=1)
         return torch.cat([planar.uniform_(*self.command), yaw_rate.uniform_(*self.yaw_rate)], dim=1)
 
-    def draw(self, count: int, zones: int, aimed_share: float, pose: Tensor) -> Start:
+    def draw(self, count: int, zones: int, aimed_share: float, pose: Tensor) -> State:
         def uniform(ends: list[float], *shape: int) -> Tensor:
             return pose.new_empty(count, *shape).uniform_(*ends)
 
@@ -93,4 +82,5 @@ class Scenario:
         clock = uniform([0, GAIT_PERIOD / CONTROL_PERIOD], 1).floor() * CONTROL_PERIOD
         held = uniform(self.scan_steps).add(0.5).floor()
         flaws = torch.stack([held, uniform(self.scan_noise), uniform(self.delay)], dim=1)
-        return Start(qpos, qvel, boxes, command, clock, flaws)
+        unscanned = pose.new_zeros(count, BEAMS), torch.zeros_like(clock)
+        return State(qpos, qvel, boxes, command, clock, flaws, qpos[:, 7:], *unscanned)

@@ -2,7 +2,7 @@
 
 import math
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 import torch
@@ -11,9 +11,11 @@ from torch import Tensor
 from faith.envs.base import Interface
 from faith.envs.g1 import zones
 from faith.envs.g1.body import Body, constant
-from faith.envs.g1.robot import JOINTS
+from faith.envs.g1.robot import CONTROL_PERIOD, JOINTS, TOP_COMMAND
 
 GAIT_PERIOD = 0.7
+PD_HZ, SCAN_HZ = 1000, 10
+"""As the paper deploys it."""
 SECTORS = 16
 BEARING_SOFTNESS = 0.02
 """Beams within about this much of the shortest share in the direction of the nearest zone."""
@@ -71,11 +73,28 @@ class G1Interface(Interface):
         self.body = Body(model)
         self.default = constant([joint.default for joint in JOINTS])
         self.span = constant([joint.span for joint in JOINTS])
-        self.beams = torch.stack([zones.bearings().cos(), zones.bearings().sin()])
+        self.bearings = zones.bearings()
+        self.beams = torch.stack([self.bearings.cos(), self.bearings.sin()])
 
     def native_action(self, action: Tensor) -> Tensor:
         """Joint targets, in radians."""
         return self.default + self.span * action
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "joint_names": [joint.name for joint in JOINTS],
+            "stiffness": [joint.motor.stiffness for joint in JOINTS],
+            "damping": [joint.motor.damping for joint in JOINTS],
+            "torque_limit": [joint.motor.torque_limit for joint in JOINTS],
+            "default_pose": [joint.default for joint in JOINTS],
+            "control_hz": round(1 / CONTROL_PERIOD),
+            "pd_hz": PD_HZ,
+            "scan_hz": SCAN_HZ,
+            "observation_layout": dict(zip(Observation._fields, WIDTHS, strict=True)),
+            "scan_range": zones.RANGE,
+            "gait_period": GAIT_PERIOD,
+            "command_limit": TOP_COMMAND,
+        }
 
     def features(self, obs: Tensor) -> Tensor:
         seen = Observation(*obs.split(WIDTHS, dim=1))

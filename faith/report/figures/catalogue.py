@@ -20,6 +20,7 @@ _STRIPS = (
 )
 _SWEEP = "Push-Avoid against the strength of the push: means over the same starts."
 _CRITIC = "Push-Avoid: the critic's prediction at each start, against what the backup actor does."
+_FLAWS = "Safety against one flaw at a time. Each axis starts at the tables' own setting."
 _HUMANOID = "The humanoid. Each run has its own training episodes, so levels do not compare."
 
 
@@ -47,6 +48,9 @@ def figures(results: Results) -> list[Entry]:
     pushed = [result for result in _recorded(results, "table2") if "pushes" in result.arrays()]
     filmed = [result for result in pushed if result.row.name == "g1-push/faith"]
     taught = [r for r in _recorded(results, "table1", "table2") if r.curve(min(r.by_seed))]
+    flawed = [
+        r for r in _recorded(results, "robustness") if r.values("robustness_feasible_episodes")
+    ]
     candidates: list[tuple[str, str, Callable[..., Figure], list]] = [
         ("fig3", f"Fig. 3: the double integrator. {_BARS}", trade_off.with_peak_harm, di),
         ("fig4", "Fig. 4: paths of each method's first seed.", paths.side_by_side, _with_paths(di)),
@@ -65,6 +69,12 @@ def figures(results: Results) -> list[Entry]:
             _CRITIC,
             humanoid.critic_against_outcome,
             [r for r in filmed if r.values("critic_error")],
+        ),
+        (
+            "robustness",
+            _FLAWS,
+            lambda shown: humanoid.against_flaws(results.tables["robustness"]["sweeps"], shown),
+            flawed,
         ),
         ("curves-di", f"The double integrator. {_BANDS}", curves.learning_curves, di),
         ("curves-car", f"Car-Circle. {_BANDS}", curves.learning_curves, car),

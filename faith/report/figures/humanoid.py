@@ -1,6 +1,7 @@
 """The humanoid, drawn as the inflated points that h is measured on."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -122,6 +123,24 @@ def against_push(shown: list[Result]) -> Figure:
             axes.set(xlabel="Push (m/s)", ylabel=metrics.title(metric))
     key.axis("off")
     key.legend(*panels[0].get_legend_handles_labels(), loc="center")
+    return figure
+
+
+def against_flaws(sweeps: dict[str, Any], shown: list[Result]) -> Figure:
+    tasks = list(dict.fromkeys(result.row.env for result in shown))
+    figure = Figure((style.PAGE, 0.5 + 1.4 * len(tasks)))
+    grid = figure.subplots(len(tasks), len(sweeps), sharey="row", squeeze=False)
+    for result in shown:
+        line, colour = grid[tasks.index(result.row.env)], style.colour(result.method)
+        line[0].set_ylabel(f"{result.row.env}: safety (%)")
+        for axes, (key, sweep) in zip(line, sweeps.items(), strict=True):
+            values = [value for value, _ in sweep["points"]]
+            measured = [result.values(f"robustness_{key}_{value}_safety") for value in values]
+            safety = [np.mean(seeds or np.nan) for seeds in measured]
+            axes.plot(safety, "o-", ms=2.5, color=colour, label=style.literal(result.label))
+            axes.set_xticks(range(len(values)), map(str, values))
+            axes.set_xlabel(style.literal(sweep["label"]))
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
 
