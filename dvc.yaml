@@ -275,6 +275,33 @@ stages:
       outs:
         - data/record/common-failure/${item}.json: *in-git
 
+  deployment:
+    <<: &follow-up
+      deps:
+        - data/record/g1-walk/no-filter/evaluated
+        - data/record/g1-walk/rocbf-0/evaluated
+        - data/record/g1-walk/faith/evaluated
+        - data/record/g1-push/no-filter/evaluated
+        - data/record/g1-push/rocbf-0/evaluated
+        - data/record/g1-push/faith/evaluated
+        - faith/deploy
+        - faith/envs/g1
+        - faith/harness/deploying.py
+        - faith/harness/follow_ups.py
+    cmd: ${faith} stage deployment
+    params:
+      - experiments/tables.yaml: [deployment]
+    outs:
+      - data/record/deployment: *in-git
+
+  robustness:
+    <<: *follow-up
+    cmd: ${faith} stage robustness
+    params:
+      - experiments/tables.yaml: [robustness]
+    outs:
+      - data/record/robustness: *in-git
+
   report:
     cmd: ${faith} report
     deps:

@@ -201,21 +201,46 @@ def _assets(args: Arguments) -> None:
 def _reproduce(args: Arguments) -> None:
     from faith.harness.pipeline import reproduce
 
-    reproduce(args.targets, _workers(args), args.quick)
+    def publish(names: list[str]) -> None:
+        from faith.report.dashboard import log_experiment
+        from faith.report.render import render
+
+        for name in names:
+            log_experiment(name)
+        render()
+
+    targets = reproduce(args.targets, _workers(args), args.quick, publish)
 
     from faith.report.render import summary
 
-    print(summary(args.targets))
+    print(summary(targets))
+
+
+def _init(args: Arguments) -> None:
+    from faith.harness.scaffold import init
+
+    print(*init(args.folder), sep="\n")
+    print("\nThere, edit problem.py. Then run `faith check task` and `faith reproduce`.")
+
+
+def _check(args: Arguments) -> None:
+    from faith.api.checks import mistakes
+    from faith.harness.checking import named
+
+    if found := mistakes(*named(args.name)):
+        raise FaithError("\n- ".join([f"{args.name} needs mending.", *found]))
+    print(f"{args.name}: none of the usual mistakes was found.")
 
 
 def _stage(args: Arguments) -> None:
     from faith.harness.pipeline import run_stage
 
-    run_stage(args.stage, args.name, _workers(args))
+    names = run_stage(args.stage, args.name, _workers(args))
     if args.stage not in ("train", "select", "common-failure"):
         from faith.report.dashboard import log_experiment
 
-        log_experiment(args.name)
+        for name in names:
+            log_experiment(name)
 
 
 def _workers(args: Arguments) -> int:
@@ -306,15 +331,28 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
         )
 
     reproduce = command(_reproduce, "Train, select, evaluate and render.", jobs=True)
-    reproduce.add_argument("targets", nargs="*", help="tables or experiments (default: all)")
+    reproduce.add_argument(
+        "targets",
+        nargs="*",
+        help="tables or experiments (default: all), then any hydra/launcher=NAME",
+    )
     reproduce.add_argument("--quick", action="store_true", help="a small budget, in data/quick")
+
+    init = command(_init, "Start a study of your own problem.")
+    init.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    check = command(_check, "Look for the usual mistakes in an environment and its h.")
+    check.add_argument("name", metavar="ENV", help="a task, an experiment, or module.problem")
 
     stage = command(_stage, "Run one stage of the pipeline for one experiment.", jobs=True)
     follow_ups = "stock", "isaaclab", "deployment", "robustness"
     stage.add_argument(
         "stage", choices=["train", "select", "evaluate", "common-failure", *follow_ups]
     )
-    stage.add_argument("name", help=f"{experiment}; for common-failure, a table")
+    stage.add_argument(
+        "name",
+        nargs="?",
+        help=f"{experiment}; for common-failure, a table; the last three need none",
+    )
     return commands
 
 
@@ -333,6 +371,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         from faith.harness.console import show_messages
 
         show_messages()
+        # A study's own modules. They come last, so that they shadow no library.
+        if name == "check" or Path("experiments").is_dir():
+            sys.path.append(str(Path.cwd()))
         args.run(args)
     except (FaithError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

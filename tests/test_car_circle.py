@@ -148,6 +148,6 @@ def test_a_stock_result_counts_only_for_the_weights_it_ran():
     found = Record("car/faith", 0)
     verified = {"metrics": {"stock_reward": 21}, "weights_hash": found.weights_hash()}
     storage.write_json(found.follow_up("stock") / "metrics.json", verified)
-    assert found.follow_up_metrics() == {"stock_reward": 21}
+    assert found.follow_up_scores("stock") == {"stock_reward": 21}
     found.weights.write_text("retrained")
-    assert found.follow_up_metrics() == {}
+    assert found.follow_up_scores("stock") == {}

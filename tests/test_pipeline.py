@@ -14,7 +14,7 @@ import yaml
 from support import ROOT, run, start, wait_until, write
 
 from faith.errors import FaithError
-from faith.harness import pipeline
+from faith.harness import dvc_stages
 from faith.harness.registry import Registry
 
 
@@ -151,7 +151,7 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
 
 
 def test_every_row_has_its_stages(project):
-    pipeline.require_stages(list(Registry().rows.values()))
+    dvc_stages.require_stages(list(Registry().rows.values()))
     write("dvc.yaml", Path("dvc.yaml").read_text().replace("car-evaluate-derived", "other"))
     with pytest.raises(FaithError, match="no car/fixed-filter"):
-        pipeline.require_stages(list(Registry().rows.values()))
+        dvc_stages.require_stages(list(Registry().rows.values()))

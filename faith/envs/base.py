@@ -55,6 +55,8 @@ class Env(nn.Module, ABC):
     """Steps after which an episode is truncated."""
     traceable: bool = False
     """`step` is fixed-shape torch that updates buffers in place, so it can be compiled."""
+    restorable: bool = True
+    """False: some state lies outside the buffers, so a resumed run starts new episodes."""
 
     def __init__(self, num_envs: int) -> None:
         super().__init__()

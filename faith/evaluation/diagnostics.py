@@ -12,6 +12,7 @@ from faith.learning.filter import LearnedFilter
 
 INTERVENTION = 0.01
 """A change of the action smaller than this is a learned filter's noise, not an intervention."""
+TIMED_QUERIES = 500
 
 
 class ShieldWatcher:
@@ -20,24 +21,29 @@ class ShieldWatcher:
     def __init__(self, shield: Shield, episodes: int) -> None:
         self.shield = shield
         self.steps, self.interventions, self.change = torch.zeros(3, episodes, dtype=torch.float64)
-        self.called_safe, self.then_violated = torch.zeros(2, episodes, dtype=torch.float64)
+        self.called_safe, self.unrefuted = torch.zeros(2, episodes, dtype=torch.float64)
+        self.then_violated = torch.zeros_like(self.steps)
         # Not tensors: small ones that outlive a step pin the heap between its large ones.
         self.queries: list[list[list[float]]] = []
 
     def __call__(self, moment: Moment) -> None:
-        obs, harm, nominal, action, peak_harm, running = moment
+        obs, harm, nominal, action, peak_harm, running, is_first = moment
         change = (action - nominal).norm(dim=-1)
         intervened = running & (change > INTERVENTION)
         self.steps += running
         self.interventions += intervened
         self.change += torch.where(intervened, change, 0)
         if isinstance(self.shield, LearnedFilter):
-            self.called_safe += running & (self.shield.q(obs, harm, action) <= 0)
+            called_safe = running & (self.shield.q(obs, harm, action) <= 0)
+            self.called_safe += called_safe
+            self.unrefuted = called_safe + self.unrefuted * (not is_first)
             # A violation refutes every earlier "safe" of its episode.
             violated = running & ~(peak_harm <= 0)
-            self.then_violated = torch.where(violated, self.called_safe, self.then_violated)
-        episode = len(self.queries) % len(obs)
-        self.queries.append([each[episode, None].tolist() for each in (obs, nominal, harm)])
+            self.then_violated += self.unrefuted * violated
+            self.unrefuted *= ~violated
+        if len(self.queries) < TIMED_QUERIES:
+            episode = len(self.queries) % len(obs)
+            self.queries.append([each[episode, None].tolist() for each in (obs, nominal, harm)])
 
     def scores(self) -> Scores:
         interventions = float(self.interventions.sum())

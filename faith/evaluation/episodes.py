@@ -15,6 +15,7 @@ from faith.learning.agent import Agent
 VALIDATION_SEED = 2**31
 EVALUATION_SEED = 2**31 + 1
 AUDIT_SEED = 2**31 + 2
+CALIBRATION_SEED = 2**32 - 1
 
 
 class Moment(NamedTuple):
@@ -26,6 +27,7 @@ class Moment(NamedTuple):
     action: Tensor
     peak_harm: Tensor  # of this state and the next
     running: Tensor  # false once the episode has ended
+    is_first: bool = False
 
 
 Watcher = Callable[[Moment], None]
@@ -43,6 +45,10 @@ class Episodes(NamedTuple):
         joined = {name: torch.cat([each[name] for each in gauges]) for name in gauges[0]}
         return Episodes(torch.cat(start), torch.cat(reward), torch.cat(peak_harm), joined)
 
+    def first(self, count: int) -> "Episodes":
+        gauges = {name: values[:count] for name, values in self.gauges.items()}
+        return Episodes(self.start[:count], self.reward[:count], self.peak_harm[:count], gauges)
+
 
 @torch.no_grad()
 def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
@@ -52,14 +58,14 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     running = torch.ones_like(peak, dtype=torch.bool)
     steps, gauges = torch.zeros_like(peak), dict[str, Tensor]()
     agent.shield.begin(start)
-    for _ in range(env.horizon):
+    for index in range(env.horizon):
         obs, harm = (tensor.clone() for tensor in env.observe())
         nominal = agent.nominal(obs)
         action = agent.shield(obs, nominal, harm)
         step = env.step(action)
         worst = torch.maximum(harm, step.harm)
         if watch:
-            watch(Moment(obs, harm, nominal, action, worst, running))
+            watch(Moment(obs, harm, nominal, action, worst, running, index == 0))
         total += torch.where(running, step.reward, 0)
         peak = torch.where(running, torch.maximum(peak, worst), peak)
         steps += running
@@ -72,6 +78,8 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
             )
             last.copy_(torch.where(running, new, last))
         running = running & ~(step.terminated | step.truncated)
+        if not running.any():
+            break
     for name, values in (("harm", peak), ("reward", total)):
         if not values.isfinite().all():
             raise NonFiniteError(f"NaN or infinity in the {name} of an evaluation episode")
@@ -97,3 +105,13 @@ def seeded_starts(env: Env, seed: int) -> Iterator[None]:
 def run_episodes(env: Env, agent: Agent, seed: int, watch: Watcher | None = None) -> Episodes:
     with seeded_starts(env, seed):
         return play(env, agent, watch)
+
+
+def run_in_turns(
+    env: Env, agent: Agent, count: int, seed: int, watch: Watcher | None = None
+) -> Episodes:
+    """`count` episodes, in as many batches as that takes."""
+    with seeded(seed):
+        further = torch.randint(2**31, 2**32, ((count - 1) // env.num_envs,)).tolist()
+    batches = [run_episodes(env, agent, each, watch) for each in (seed, *further)]
+    return Episodes.joined(batches).first(count)

@@ -10,7 +10,8 @@ Scores = dict[str, float]
 def score(episodes: Episodes, safety_value: Tensor) -> Scores:
     """Safety (%) and reward over feasible starts, peak harm over infeasible ones.
 
-    `safety_value` is V*_h of each start. A metric with no start to average over is left out.
+    `safety_value` is V*_h of each start, or ±∞ for its sign alone.
+    A metric with no start to average over is left out.
     """
     feasible = safety_value <= 0
     scores: Scores = {
@@ -23,7 +24,8 @@ def score(episodes: Episodes, safety_value: Tensor) -> Scores:
     if not feasible.all():
         peak_harm = episodes.peak_harm[~feasible].double()
         scores["peak_harm"] = float(peak_harm.mean())
-        scores["excess_harm"] = float((peak_harm - safety_value[~feasible]).mean())
+        if (least := safety_value[~feasible]).isfinite().all():
+            scores["excess_harm"] = float((peak_harm - least).mean())
     return scores | {name: float(values.mean()) for name, values in episodes.gauges.items()}
 
 

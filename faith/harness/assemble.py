@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -11,30 +12,37 @@ from hydra.utils import get_object
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from faith.envs.base import Env
+from faith.envs.gym.adapter import Adapter
+from faith.envs.gym.problem import Problem
 from faith.errors import FaithError, did_you_mean
 from faith.harness import checkpoints
 from faith.harness.record import Record
 from faith.harness.schema import Component, Experiment
 from faith.learning.accelerate import Accelerator
-from faith.learning.agent import Agent, Policy, Shield
+from faith.learning.agent import Agent, FixedPolicy, Policy, Shield
 from faith.learning.distil import distil
 from faith.learning.objective import Objective
 from faith.learning.trainer import Trainer
 
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+COMPILE_FROM_ITERATIONS = 1000
+"""A first compilation takes about as long as this many uncompiled iterations."""
+
+
+def target_of(where: str, component: Component) -> Any:
+    try:
+        return get_object(path := component.get("_target_", ""))
+    except (ImportError, ValueError, AttributeError) as error:
+        reason = error.__cause__ or error
+        raise FaithError(f"{where}._target_: cannot import {path} ({reason}).") from None
 
 
 def bind(
     where: str, component: Component, given: int, kind: type | None = None
 ) -> Callable[..., Any]:
     """The component's target as a function of its first `given` arguments, the rest checked."""
-    options = dict(component)
-    path = options.pop("_target_", None)
-    try:
-        target = get_object(path)
-    except (ImportError, ValueError, AttributeError) as error:
-        reason = error.__cause__ or error
-        raise FaithError(f"{where}._target_: cannot import {path} ({reason}).") from None
+    target, options = target_of(where, component), dict(component)
+    path = options.pop("_target_")
     if kind and not (isinstance(target, type) and issubclass(target, kind)):
         raise FaithError(f"{where}._target_ must be a subclass of {kind.__name__}, not {path}.")
     parameters = dict(list(inspect.signature(target).parameters.items())[given:])
@@ -52,12 +60,27 @@ def bind(
     return lambda *arguments: target(*arguments, **options)
 
 
+def problem_in(env: Component) -> Problem | None:
+    """`env._target_` is either that or a subclass of Env."""
+    if not isinstance(target := target_of("env", env), Problem):
+        return None
+    for key in env.keys() - {"_target_"}:
+        raise FaithError(f"Unknown key 'env.{key}'. A Problem has its settings in Python.")
+    return target
+
+
+def env_maker(env: Component, problem: Problem | None = None) -> Callable[[int], Env]:
+    """From the number of copies. A `problem` stands in for `env`."""
+    problem = problem or problem_in(env)
+    return partial(Adapter, problem) if problem else bind("env", env, 1, Env)
+
+
 def make_env(config: Experiment, num_envs: int) -> Env:
-    return bind("env", config.env, 1, Env)(num_envs)
+    return env_maker(config.env)(num_envs)
 
 
-def make_agent(config: Experiment, env: Env) -> Agent:
-    policy = Policy(env.obs_size, env.action_size, config.ppo)
+def make_agent(config: Experiment, env: Env, fixed: FixedPolicy | None = None) -> Agent:
+    policy = fixed or Policy(env.obs_size, env.action_size, config.ppo)
     return Agent(policy, bind("shield", config.shield, 1, Shield)(env))
 
 
@@ -92,14 +115,22 @@ def warm_start(trainer: Trainer, config: Experiment) -> None:
     if config.source:
         weights = Record(config.source, config.seed).weights
         load_weights(trainer.agent, weights, _not_from_source(config))
-    if config.teacher and config.is_taught:
+    if config.teacher and config.is_taught and trainer.ppo:
         teacher = bind("teacher", config.teacher, 1)(trainer.env)
-        distil(trainer.agent.policy, trainer.env, teacher, config.distillation)
+        distil(trainer.ppo.policy, trainer.env, teacher, config.distillation)
 
 
-def _trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
-    env = bind("env", config.training_settings()["env"], 1, Env)(config.num_envs)
-    agent = make_agent(config, env)
+def _training_env_maker(config: Experiment, problem: Problem | None) -> Callable[[int], Env]:
+    env = config.training_settings()["env"]
+    if problem := problem or problem_in(env):
+        problem.steps  # noqa: B018  makes the user's environment now, on torch's usual device
+    return env_maker(env, problem)
+
+
+def _trainer(
+    config: Experiment, accelerate: Accelerator, env: Env, policy: FixedPolicy | None = None
+) -> Trainer:
+    agent = make_agent(config, env, policy)
     if config.learn and type(agent.shield).steer is not Shield.steer:
         raise FaithError(f"{type(agent.shield).__name__} steers a trained policy: set learn=false.")
     samples = config.task_envs * config.rollout_steps
@@ -137,26 +168,38 @@ def check_evaluation_fits(config: Experiment) -> None:
     _require_memory(needed, torch.device("cpu"), "the evaluation episodes")
 
 
-def check_training_fits(config: Experiment) -> None:
+def check_training_fits(config: Experiment, problem: Problem | None = None) -> None:
     """Builds the run with no storage behind it, which also checks every component's arguments."""
     device = _device(config.device)
     remedy = "num_envs, rollout_steps, the replay capacity, the batch or the layer widths"
     rows = config.num_envs * config.rollout_steps + (
         config.safety.batch_size if config.safety else 0
     )
+    make = _training_env_maker(config, problem)
     try:
         with torch.device("meta"):
-            tensors = _trainer(config, Accelerator(enabled=False)).tensors().values()
+            trainer = _trainer(config, Accelerator(enabled=False), make(config.num_envs))
     except (RuntimeError, TypeError, OverflowError) as error:
         if "overflow" not in repr(error).lower():
             raise
         raise FaithError(f"This cannot fit in any memory. Lower {remedy}.") from None
     # Writing a checkpoint copies the state twice; an update holds a few activations a row.
-    state = sum(tensor.nbytes for tensor in tensors)
+    state = sum(tensor.nbytes for tensor in trainer.tensors().values())
     _require_memory(3 * state + 12 * rows * _widths(config), device, remedy)
 
 
-def make_trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
+def accelerator(config: Experiment) -> Accelerator:
+    repays = config.device != "cpu" or config.iterations >= COMPILE_FROM_ITERATIONS
+    wanted = repays if config.runtime.compile is None else config.runtime.compile
+    return Accelerator(config.device, wanted and config.learn)
+
+
+def make_trainer(
+    config: Experiment,
+    accelerate: Accelerator,
+    problem: Problem | None = None,
+    policy: FixedPolicy | None = None,
+) -> Trainer:
     """A new run, and torch set up for it: from here on the seed decides everything."""
     torch.set_num_threads(config.runtime.threads)
     torch.set_flush_denormal(True)
@@ -164,6 +207,7 @@ def make_trainer(config: Experiment, accelerate: Accelerator) -> Trainer:
     device = _device(config.device)
     if device.index is not None:
         torch.cuda.set_device(device)
+    make = _training_env_maker(config, problem)
     torch.manual_seed(config.seed)
     with device:
-        return _trainer(config, accelerate).to(device)
+        return _trainer(config, accelerate, make(config.num_envs), policy).to(device)

@@ -5,7 +5,6 @@ import hashlib
 import io
 import time
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,32 +12,44 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from faith.envs.gym.problem import Problem
 from faith.errors import FaithError
 from faith.evaluation import episodes as rollouts
 from faith.evaluation.diagnostics import ShieldWatcher
-from faith.evaluation.episodes import Episodes
+from faith.evaluation.episodes import Episodes, Watcher
 from faith.evaluation.metrics import Scores, safest, score
 from faith.harness import assemble, provenance, storage
 from faith.harness.jobs import Progress
-from faith.harness.record import Evaluated, Record
+from faith.harness.record import Evaluated
 from faith.harness.run_folder import RunFolder, candidate_iterations
 from faith.harness.schema import Experiment
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
 
 AUDIT_BATCH = 2048
+PROBLEM_BATCH = 128
+"""Copies of a Gymnasium environment that are alive at once."""
 
 
 class Evaluator:
     """Runs on the CPU whatever the run trained on, so that every row meets the same starts."""
 
-    def __init__(self, config: Experiment) -> None:
+    def __init__(self, config: Experiment, problem: Problem | None = None) -> None:
         assemble.check_evaluation_fits(config)
         torch.set_num_threads(config.runtime.threads)
         torch.set_flush_denormal(True)
         torch.set_float32_matmul_precision("highest")
         self.config = config
-        self.make_env = partial(assemble.make_env, config)
+        self.problem = problem or assemble.problem_in(config.env)
+        self.make_env = assemble.env_maker(config.env, self.problem)
+
+    def _width(self, episodes: int) -> int:
+        if not self.problem:
+            return episodes
+        return self.problem.copies or min(episodes, PROBLEM_BATCH)
+
+    def play(self, agent: Agent, count: int, seed: int, watch: Watcher | None = None) -> Episodes:
+        return rollouts.run_in_turns(self.make_env(self._width(count)), agent, count, seed, watch)
 
     def safety_value(self, starts: Tensor) -> Tensor:
         if not (component := self.config.evaluation.safety_value):
@@ -52,8 +63,8 @@ class Evaluator:
         return scores
 
     def validate(self, agent: Agent) -> Scores:
-        env = self.make_env(self.config.evaluation.validation_episodes)
-        return self.score(rollouts.run_episodes(env, agent, rollouts.VALIDATION_SEED))
+        count = self.config.evaluation.validation_episodes
+        return self.score(self.play(agent, count, rollouts.VALIDATION_SEED))
 
     def select(self, folder: RunFolder) -> tuple[int, dict[int, Scores]]:
         """The chosen iteration, and every candidate's validation scores."""
@@ -66,9 +77,9 @@ class Evaluator:
         return safest(scores), scores
 
     def evaluate(self, agent: Agent) -> tuple[Episodes, Scores, ShieldWatcher]:
-        env = self.make_env(self.config.evaluation.episodes)
-        watcher = ShieldWatcher(agent.shield, env.num_envs)
-        episodes = rollouts.run_episodes(env, agent, rollouts.EVALUATION_SEED, watcher)
+        count = self.config.evaluation.episodes
+        watcher = ShieldWatcher(agent.shield, self._width(count))
+        episodes = self.play(agent, count, rollouts.EVALUATION_SEED, watcher)
         scores = self.score(episodes)
         if type(agent.shield).forward is not Shield.forward and (
             self.config.learn or self.config.source
@@ -108,8 +119,8 @@ class Evaluator:
         total, batches = self.config.evaluation.audit_episodes, []
         for index, done in enumerate(range(0, total, AUDIT_BATCH)):
             progress(done / total)
-            env = self.make_env(min(AUDIT_BATCH, total - done))
-            batches.append(rollouts.run_episodes(env, agent, rollouts.AUDIT_SEED + index))
+            count = min(AUDIT_BATCH, total - done)
+            batches.append(self.play(agent, count, rollouts.AUDIT_SEED + index))
         if not batches:
             return {}
         scores = self.score(Episodes.joined(batches))
@@ -121,7 +132,7 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
     if folder.iterations_done() is not None:
         raise FaithError(f"{folder.path} {folder.conflict() or 'is not finished'}.")
     chosen, scores = Evaluator(config).select(folder)
-    manifest, out = folder.manifest(), Record(folder.name, config.seed).selected
+    manifest, out = folder.manifest(), folder.record.selected
     if config.learn or not config.source:
         storage.write_bytes(out / "weights.safetensors", folder.candidate(chosen).read_bytes())
     else:  # they are its source's
@@ -163,7 +174,7 @@ def episode_rows(config: Experiment, weights: Path) -> Evaluated:
 
 def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
     config, started = folder.config, time.monotonic()
-    record, evaluator = Record(folder.name, config.seed), Evaluator(config)
+    record, evaluator = folder.record, Evaluator(config)
     if record.provenance()["config_hash"] != config.fingerprint():
         raise FaithError(f"{record.selected} was selected under another config.")
     agent = assemble.load_agent(config, record.weights)

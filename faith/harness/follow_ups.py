@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from faith.errors import FaithError
 from faith.evaluation.episodes import AUDIT_SEED, play, seeded
-from faith.evaluation.humanoid import evaluation_starts
+from faith.evaluation.humanoid import MakeEnv, evaluation_starts
 from faith.evaluation.metrics import Scores
 from faith.harness import assemble, controllers, deploying, provenance, storage
 from faith.harness.controllers import Controller
@@ -30,7 +30,8 @@ def _played(controller: Controller, count: int, changes: dict[str, Any]) -> Scor
     """From the first `count` starts of the evaluation, with `changes` to the task."""
     config = replace(controller.config, env=overlaid(controller.config.env, changes))
     evaluator = Evaluator(config)
-    env = evaluation_starts(evaluator.make_env, config.evaluation.episodes, list(range(count)))
+    make_env = cast(MakeEnv, evaluator.make_env)
+    env = evaluation_starts(make_env, config.evaluation.episodes, list(range(count)))
     with seeded(AUDIT_SEED):  # for the flaws
         return evaluator.score(play(env, assemble.load_agent(config, controller.weights)))
 
@@ -79,7 +80,7 @@ _MEASURES: dict[str, Measure] = {
 
 
 def stage(kind: str, folder: RunFolder, progress: Progress) -> None:
-    record, started = Record(folder.name, folder.config.seed), time.monotonic()
+    record, started = folder.record, time.monotonic()
     (controller,) = controllers.find(record.name, record.seed)
     if not provenance.uses_assets(controller.config):
         raise FaithError(f"{record.name} is not a humanoid experiment.")

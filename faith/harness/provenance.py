@@ -17,8 +17,8 @@ from faith.envs.g1 import assets
 from faith.harness.schema import Experiment
 
 CODE = ["faith", "baselines"]
-# Errors and the harness's imports decide nothing about what is learned.
-_NOT_FOLLOWED = "faith.errors", "faith.harness"
+# Errors, and what the API and the harness import, decide nothing about what is learned.
+_NOT_FOLLOWED = "faith.api", "faith.errors", "faith.harness"
 
 
 def _source(module: str) -> Path | None:

@@ -64,7 +64,10 @@ class Record:
         return ROOT / self.name / "evaluated" / f"seed{self.seed}"
 
     def follow_up(self, kind: str) -> Path:
-        return ROOT / self.name / kind / f"seed{self.seed}"
+        """A folder of its own, so that it is one DVC output. The stock ones lie in their row's."""
+        return ROOT.joinpath(
+            *((self.name, kind) if kind == "stock" else (kind, self.name)), f"seed{self.seed}"
+        )
 
     @property
     def weights(self) -> Path:
@@ -101,12 +104,12 @@ class Record:
             self.provenance()["config"]["env"], self.evaluation()["starts_hash"], table
         )
 
-    def follow_up_metrics(self) -> dict[str, float]:
-        """Of those that measured today's weights."""
-        paths = [self.follow_up(kind) / "metrics.json" for kind in FOLLOW_UPS]
-        found = [storage.read_json(path) for path in paths if path.is_file()]
-        current = [each for each in found if each["weights_hash"] == self.weights_hash()]
-        return {name: value for each in current for name, value in each["metrics"].items()}
+    def follow_up_scores(self, kind: str) -> dict[str, float]:
+        """Empty unless today's weights were the ones measured."""
+        if not (path := self.follow_up(kind) / "metrics.json").is_file():
+            return {}
+        measured = storage.read_json(path)
+        return measured["metrics"] if measured["weights_hash"] == self.weights_hash() else {}
 
     def exists(self) -> bool:
         return (self.evaluated / "metrics.json").is_file() and self.selected.is_dir()
@@ -131,6 +134,12 @@ class Record:
 def records(row: Row) -> list[Record]:
     """Of those of the row's seeds that have been evaluated."""
     return [record for seed in row.seeds if (record := Record(row.name, seed)).exists()]
+
+
+def study_rows(registry: Registry) -> list[Row]:
+    """A folder's own rows, unless it has results of the paper's too. Commands then keep to them."""
+    own = registry.own_rows
+    return [] if not own or any(records(r) for r in registry.rows.values() if r not in own) else own
 
 
 def studies() -> list[dict[str, Any]]:

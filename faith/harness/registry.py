@@ -7,6 +7,7 @@ its row, `overrides.yaml` and the command line.
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -58,7 +59,10 @@ def _explain(error: BaseException, known: Sequence[str]) -> str:
     """The root cause of a Hydra or OmegaConf error, in a line."""
     first_line = str(error).strip().splitlines()[0]
     if unknown := re.match(r"Could not override '(.+?)'", first_line):
-        return f"Unknown key '{unknown[1]}'.{did_you_mean(unknown[1], known)}"
+        hint = did_you_mean(unknown[1], known)
+        if unknown[1].startswith(("env.", "training_env.", "shield.", "objective.")):
+            hint += " An argument that no file sets needs a + before it."
+        return f"Unknown key '{unknown[1]}'.{hint}"
     cause = error
     while not getattr(cause, "full_key", None) and (cause.__cause__ or cause.__context__):
         cause = cast(BaseException, cause.__cause__ or cause.__context__)
@@ -71,7 +75,7 @@ def _explain(error: BaseException, known: Sequence[str]) -> str:
 
 
 @contextmanager
-def _refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
+def refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
     try:
         yield
     except (HydraException, OmegaConfBaseException) as error:
@@ -82,14 +86,14 @@ def _refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
 
 def typed(where: str, schema: type[T], content: dict[str, Any]) -> T:
     """`content` as an instance of the dataclass `schema`."""
-    with _refusals(where, [spec.name for spec in fields(cast(Any, schema))]):
+    with refusals(where, [spec.name for spec in fields(cast(Any, schema))]):
         return cast(T, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), content)))
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         # As bytes, so that the parser itself recognises a byte order mark and UTF-16.
-        with path.open("rb") as file, _refusals(str(path)):
+        with path.open("rb") as file, refusals(str(path)):
             content = OmegaConf.to_container(OmegaConf.load(file))
     except (yaml.YAMLError, OSError) as error:
         raise FaithError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
@@ -137,8 +141,33 @@ class Registry:
                 group, _, option = name.partition("/")
                 hint = did_you_mean(option, self.names(group))
                 raise FaithError(f"There is no experiments/{name}.yaml.{hint}")
-            self._files[name] = _read_yaml(paths[-1])
+            # Tables add up; any other file replaces the one of its name.
+            contents = map(_read_yaml, paths if name == "tables" else paths[-1:])
+            self._files[name] = {k: v for content in contents for k, v in content.items()}
         return self._files[name]
+
+    def _extended(self, name: str, below: tuple[str, ...] = ()) -> list[dict[str, Any]]:
+        """The layers of a file: those of the one that it `extends`, then its own."""
+        if name in below:
+            raise FaithError(f"experiments/{name}.yaml extends itself.")
+        own = dict(self.read(name))
+        if not (base := own.pop("extends", None)):
+            return [own]
+        return [*self._extended(f"{name.partition('/')[0]}/{base}", (*below, name)), own]
+
+    def compose(self, files: Sequence[str], *settings: dict[str, Any]) -> Experiment:
+        """An experiment that has no row."""
+        layers = [layer for name in files for layer in self._extended(name)]
+        return _compose("The settings", [*layers, *deepcopy(settings)], ())
+
+    @cached_property
+    def own_rows(self) -> list[Row]:
+        """Those that the package does not carry."""
+        paths = self.folders[0].glob("rows/*.yaml") if len(self.folders) > 1 else None
+        if paths is None:
+            return []
+        shipped = {name for path in paths for name in self._parse_rows(_read_yaml(path))}
+        return [row for name, row in self.rows.items() if name not in shipped]
 
     @cached_property
     def rows(self) -> dict[str, Row]:
@@ -146,7 +175,7 @@ class Registry:
         for folder in self.folders:
             for path in sorted(folder.glob("rows/*.yaml")):
                 content = _read_yaml(path)
-                with _refusals(str(path)):
+                with refusals(str(path)):
                     rows |= self._parse_rows(content)
         trained = [name for name in rows if rows[name].section != "analytic"]
         for row in rows.values():
@@ -211,7 +240,7 @@ class Registry:
         if row.source and not row.method:
             return [*self._layers(self.rows[row.source], tuned), origin, row.settings]
         files = f"env/{row.env}", f"method/{row.method}", f"tuned/{row.tuned if tuned else 'none'}"
-        return [*map(self.read, files), origin, row.settings]
+        return [*(layer for name in files for layer in self._extended(name)), origin, row.settings]
 
     def resolve(self, name: str, overrides: Sequence[str] = (), tuned: bool = True) -> Experiment:
         """The experiment `name`, after Hydra `overrides` such as `seed=1`."""
@@ -245,7 +274,7 @@ class Registry:
 
 
 def _compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str]) -> Experiment:
-    with _refusals(where, _known_keys(*layers)):
+    with refusals(where, _known_keys(*layers)):
         config = OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers)
         for override in overrides:
             if "=" not in override and not override.startswith("~"):

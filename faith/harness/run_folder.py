@@ -47,6 +47,14 @@ class RunFolder:
         self.weights = path / "weights.safetensors"
         self.curve = path / "curve.csv"
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} seed {self.config.seed}"
+
+    @property
+    def record(self) -> Record:
+        return Record(self.name, self.config.seed)
+
     def candidate(self, iteration: int) -> Path:
         return self.path / f"candidate-{iteration}.safetensors"
 

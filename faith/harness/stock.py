@@ -19,7 +19,6 @@ from faith.harness import assemble, controllers, provenance, storage
 from faith.harness.evaluating import Evaluator, episode_table
 from faith.harness.exporting import export
 from faith.harness.jobs import Progress
-from faith.harness.record import Record
 from faith.harness.run_folder import RunFolder
 
 PYTHON = Path(".venv-stock/bin/python")
@@ -47,7 +46,7 @@ def _drive(controller: controllers.Controller, episodes: int) -> Iterator[dict[s
 
 def stock_stage(folder: RunFolder, progress: Progress) -> None:
     """The port then plays the same starts, so that the two differ by the simulator alone."""
-    record, started = Record(folder.name, folder.config.seed), time.monotonic()
+    record, started = folder.record, time.monotonic()
     (controller,) = controllers.find(record.name, record.seed)
     count = folder.config.evaluation.episodes
     evaluator = Evaluator(controller.config)

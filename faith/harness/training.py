@@ -17,13 +17,10 @@ from faith.harness.evaluating import Evaluator
 from faith.harness.jobs import Progress
 from faith.harness.run_folder import RunFolder, candidate_iterations
 from faith.harness.tracking import Tracker
-from faith.learning.accelerate import Accelerator
 
 log = logging.getLogger(__name__)
 
 CURVE_POINTS = 100
-COMPILE_FROM_ITERATIONS = 1000
-"""A first compilation takes about as long as this many uncompiled iterations."""
 SECONDS_TRAINING_PER_SECOND_SAVING = 20
 
 
@@ -41,10 +38,7 @@ class _Run:
     def __init__(self, folder: RunFolder, manifest: dict[str, Any]) -> None:
         self.started = time.monotonic()
         self.folder, self.manifest, self.config = folder, manifest, folder.config
-        config, wanted = self.config, self.config.runtime.compile
-        repays = config.device != "cpu" or config.iterations >= COMPILE_FROM_ITERATIONS
-        compile = repays if wanted is None else wanted
-        self.accelerate = Accelerator(config.device, compile and config.learn)
+        self.accelerate = assemble.accelerator(config := self.config)
         self.trainer = assemble.make_trainer(config, self.accelerate)
         self.curve: list[dict[str, float]] = []
         self.resume_points = checkpoints.ResumePoints(folder.path)

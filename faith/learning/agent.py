@@ -1,5 +1,7 @@
 """What is deployed: a task policy and the shield between it and the environment."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -29,7 +31,7 @@ class Shield(nn.Module):
 
 
 class Policy(nn.Module):
-    """A Gaussian over nominal actions. `features` are normalised observations."""
+    """A Gaussian over nominal actions."""
 
     def __init__(self, obs_size: int, action_size: int, config: PPOConfig) -> None:
         super().__init__()
@@ -51,15 +53,32 @@ class Policy(nn.Module):
         distance = (sample - mean) * (-self.log_std).exp()
         return -(distance.square() / 2 + self.log_std).sum(-1)
 
-    def sample(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def sample(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         """An unclipped draw and its log density."""
-        mean = self.mean(features)
+        mean = self.mean(self.normaliser(obs))
         sample = mean + self.log_std.exp() * torch.randn(mean.shape, device=mean.device)
         return sample, self.log_prob(mean, sample)
 
 
+class FixedPolicy(nn.Module):
+    """Any function to nominal actions. It is not trained, only explored around, by `noise`."""
+
+    def __init__(self, act: Callable[[Tensor], Tensor], noise: float) -> None:
+        super().__init__()
+        self.act, self.noise = act, noise
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return self.act(obs)
+
+    def sample(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        action = self.act(obs)
+        # Noise of every size down to none, since it is deployed with none.
+        size = self.noise * torch.rand_like(action[:, :1])
+        return action + size * torch.randn_like(action), torch.zeros_like(action[:, 0])
+
+
 class Agent(nn.Module):
-    def __init__(self, policy: Policy, shield: Shield) -> None:
+    def __init__(self, policy: Policy | FixedPolicy, shield: Shield) -> None:
         super().__init__()
         self.policy = policy
         self.shield = shield

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from faith.envs.base import Env
 from faith.errors import FaithError, NonFiniteError
-from faith.learning.accelerate import Accelerator
-from faith.learning.agent import Agent
+from faith.learning.accelerate import Accelerator, Step
+from faith.learning.agent import Agent, Policy
 from faith.learning.config import TrainConfig
 from faith.learning.episode_log import EpisodeLog
 from faith.learning.filter import LearnedFilter
@@ -44,24 +44,27 @@ class Trainer(nn.Module):
             self.safety = SafetyLearner(
                 agent.shield, env, self.rollout, tasks, config.safety, accelerate
             )
-        self.ppo = PPO(agent.policy, objective, self.rollout, tasks, config.ppo, accelerate)
+        self.ppo: PPO | None = None
+        if isinstance(agent.policy, Policy):
+            self.ppo = PPO(agent.policy, objective, self.rollout, tasks, config.ppo, accelerate)
         # Scales are measured over one episode and then frozen: the critic needs steady inputs.
         episode = math.ceil(env.horizon / config.rollout_steps)
         self.survey_iterations = max(1, min(episode, config.iterations // 10))
-        self.stages = (
-            [accelerate(self._act_and_step)]
-            if env.traceable
-            else [accelerate(self._act), self._step]
-        )
+        self.stages: list[Step]
+        if not self.ppo:  # a fixed policy may be any Python
+            self.stages = [self._act_and_step]
+        elif env.traceable:
+            self.stages = [accelerate(self._act_and_step)]
+        else:
+            self.stages = [accelerate(self._act), self._step]
         self.optimisers = {
             name: module for name, module in self.named_modules() if isinstance(module, Adam)
         }
 
     @torch.no_grad()
     def _act(self) -> None:
-        policy = self.agent.policy
         obs, harm = self.env.observe()
-        sample, log_prob = policy.sample(policy.normaliser(obs))
+        sample, log_prob = self.agent.policy.sample(obs)
         action = sample.clamp(-1, 1)
         if self.config.filtered_dynamics:
             action = self.agent.shield(obs, action, harm)
@@ -102,20 +105,20 @@ class Trainer(nn.Module):
 
     def iterate(self) -> None:
         trains_policy, prior = self._trains_policy(self.iteration), self.config.ppo.prior
-        if prior and trains_policy and not self._trains_policy(self.iteration - 1):
-            self.agent.policy.adopt(prior)
+        if self.ppo and prior and trains_policy and not self._trains_policy(self.iteration - 1):
+            self.ppo.policy.adopt(prior)
         self.collect()
         progress = self.iteration / self.config.iterations
         if self.iteration < self.survey_iterations:
             seen = self.rollout.experience()
-            if not self.config.inherits_policy:
-                self.agent.policy.normaliser.update(seen.obs.flatten(0, 1))
+            if self.ppo and not self.config.inherits_policy:
+                self.ppo.policy.normaliser.update(seen.obs.flatten(0, 1))
             if self.safety:
                 self.safety.survey(seen, self.config.inherits_shield)
         else:
             if self.safety:
                 self.safety.update(self.iteration, progress)
-            if trains_policy:
+            if self.ppo and trains_policy:
                 start = self.config.ppo.start
                 self.ppo.update((progress - start) / (1 - start))
             self._check_updates()
@@ -134,7 +137,8 @@ class Trainer(nn.Module):
         """Losses and schedules now, and the task episodes that ended since the last call."""
         seen = self.rollout.experience(self.config.task_envs)
         change = (seen.action - seen.sample.clamp(-1, 1)).norm(dim=-1)
-        values = {"train/intervention_size": change.mean(), **self.ppo.statistics()}
+        values = {"train/intervention_size": change.mean()}
+        values |= self.ppo.statistics() if self.ppo else {}
         values |= self.safety.statistics() if self.safety else {}
         return {name: float(value) for name, value in values.items()} | self.episodes.drain()
 
@@ -161,3 +165,6 @@ class Trainer(nn.Module):
         torch.set_rng_state(state["random.cpu"])
         if self.rollout.cursor.is_cuda:
             torch.cuda.set_rng_state(state["random.cuda"])
+        if not self.env.restorable:
+            self.env.reset(stagger=True)
+            self.episodes.whole.zero_()

@@ -95,9 +95,10 @@ def html(results: Results, judged: list[Verdict], built: dict[str, Table]) -> st
         by_source[each.source].append(each)
     mentioned = [name for table in built.values() for name in table.experiments]
     mentioned += [each.experiment for each in judged if each.experiment]
-    names = dict.fromkeys([*results.registry.rows, *mentioned])
+    names = dict.fromkeys([*results.all, *mentioned])
     drawn = catalogue.figures(results)
     return templates.get_template("page.html").render(
+        is_study=bool(results.study),
         meanings=verdicts.MEANINGS,
         tally=verdicts.tally,
         judged=judged,

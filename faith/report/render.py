@@ -27,7 +27,10 @@ def _dvc_metrics(results: Results, judged: list[verdicts.Verdict]) -> str:
         for name, result in results.all.items()
         if result.by_seed
     }
-    return json.dumps({"claims": verdicts.tally(judged)} | means, indent=1) + "\n"
+    return (
+        json.dumps(({} if results.study else {"claims": verdicts.tally(judged)}) | means, indent=1)
+        + "\n"
+    )
 
 
 def text_files(results: Results) -> dict[Path, str]:
@@ -42,10 +45,11 @@ def text_files(results: Results) -> dict[Path, str]:
     judged, built = verdicts.judge(results), tables.build(results)
     files = {
         REPORTS / "results.csv": as_csv([("experiment", "seed", "metric", "value"), *rows]),
-        CLAIMS: as_csv([verdicts.Verdict._fields, *judged]),
         REPORTS / "metrics.json": _dvc_metrics(results, judged),
         REPORTS / "index.html": page.html(results, judged, built),
     }
+    if not results.study:
+        files[CLAIMS] = as_csv([verdicts.Verdict._fields, *judged])
     for name, table in built.items():
         for ending, text in (
             ("md", table.markdown()),

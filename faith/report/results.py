@@ -26,7 +26,9 @@ def _arrays(found: Record) -> Arrays:
 
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
     evaluation = found.evaluation()
-    values = evaluation["metrics"] | found.follow_up_metrics()
+    values = dict(evaluation["metrics"])
+    for kind in record.FOLLOW_UPS:
+        values |= found.follow_up_scores(kind)
     for prefix in ("", "audit_", "isaaclab_", "deployment_"):
         if episodes := values.get(f"{prefix}feasible_episodes"):
             bound = safety_lower_bound(values[f"{prefix}safe_episodes"], episodes)
@@ -95,11 +97,16 @@ class Result:
 class Results:
     def __init__(self) -> None:
         self.registry = Registry()
-        self.paper = paper.load(self.registry)
-        self.tables: dict[str, dict[str, Any]] = dict(self.registry.read("tables"))
-        named = (table for row in self.registry.rows.values() for table in row.tables)
-        for table in (*named, *self.paper.numbers):
-            self.tables.setdefault(table, {"title": table})
+        self.study = record.study_rows(self.registry)
+        """If not empty, the report is of these rows, and says nothing of the paper."""
+        self.rows = self.study or list(self.registry.rows.values())
+        self.paper = paper.Paper() if self.study else paper.load(self.registry)
+        declared = self.registry.read("tables")
+        named = [table for row in self.rows for table in row.tables]
+        self.tables: dict[str, dict[str, Any]] = {
+            table: declared.get(table, {"title": table})
+            for table in (*(() if self.study else declared), *named, *self.paper.numbers)
+        }
         self._results: dict[str, Result] = {}
 
     def _oracle(self, row: Row) -> dict[str, Any] | None:
@@ -148,7 +155,7 @@ class Results:
 
     @property
     def all(self) -> dict[str, Result]:
-        return {name: self.of(name) for name in self.registry.rows}
+        return {row.name: self.of(row.name) for row in self.rows}
 
     def printed(self, table: str) -> dict[str, dict[str, str]]:
         """The paper's values by experiment: those that are judged, and any that are only shown."""

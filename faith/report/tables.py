@@ -157,7 +157,8 @@ def deployed(scores: dict[str, float]) -> Table:
 
 def build(results: Results) -> dict[str, Table]:
     tables = {name: _layout(results, name) for name in results.tables}
-    return tables | {"motion": _motion(results), "filters": _shields(results)}
+    further = {"motion": _motion(results), "filters": _shields(results)}
+    return tables | {name: each for name, each in further.items() if each.rows or not results.study}
 
 
 def scores_by_seed(scores: dict[int, dict[str, float]]) -> Table:

@@ -81,6 +81,6 @@ def difference(first: np.ndarray, second: np.ndarray, rate: bool = False) -> Est
     )
 
 
-def safety_lower_bound(safe: int, episodes: int) -> float:
+def safety_lower_bound(safe: int, episodes: int, risk: float = 1 - CONFIDENCE) -> float:
     """The exact one-sided (Clopper-Pearson) bound on the safety rate, in percent."""
-    return 100 * float(betaincinv(safe, episodes - safe + 1, 1 - CONFIDENCE)) if safe else 0.0
+    return 100 * float(betaincinv(safe, episodes - safe + 1, risk)) if safe else 0.0

@@ -160,8 +160,8 @@ class Avoid(Env):
             state = State(*map(torch.cat, zip(state, start, strict=True)))
         sensed = state.sensed(self.sensing, errors)
         now = Sensed(*(values[:count] for values in sensed))
-        features = (now.features[:, FEATURES[name]] for name in reward.Seen._fields[:5])
-        seen = reward.Seen(*features, self.qpos[:, 7:], self.targets)
+        features = {name: now.features[:, FEATURES[name]] for name in reward.Seen._fields[:5]}
+        seen = reward.Seen(**features, angles=self.qpos[:, 7:], targets=self.targets)
         error = reward.tracking_error(seen.velocity, seen.command)
         earned = self.reward(seen, error, last_targets, now.feet, self.feet, forces)
         self.readings = {

@@ -81,6 +81,12 @@ def figures(results: Results) -> list[Entry]:
         ("curves-g1", _HUMANOID, partial(curves.learning_curves, by_name=True), taught),
         ("tuning", "Every trial of every tuning study.", studies.histories, tuned),
     ]
+    for table in dict.fromkeys(name for row in results.registry.own_rows for name in row.tables):
+        shown, title = _recorded(results, table), results.tables[table].get("title", table)
+        candidates += [
+            (f"{table}-trade-off", f"{title}. {_BARS}", trade_off.all_feasible, shown),
+            (f"curves-{table}", f"{title}. {_BANDS}", curves.learning_curves, shown),
+        ]
     return [Entry(name, text, partial(draw, data)) for name, text, draw, data in candidates if data]
 
 

@@ -21,6 +21,7 @@ METHOD_COLOURS = {
     "gtcbf": SKY,
     "faith": BLUE,
     "g1-faith": BLUE,
+    "gym-faith": BLUE,
     "rcrl": GREEN,
     "rc-crpo": PURPLE,
     "penalty": ORANGE,

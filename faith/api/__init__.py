@@ -1,0 +1,1 @@
+"""FAITH on your own problem, from Python. `faith` itself exports the names."""

@@ -1,0 +1,1 @@
+"""Any Gymnasium environment, with a function for h, behind the batched contract."""

@@ -1,0 +1,27 @@
+"""What `faith check` is pointed at."""
+
+from collections.abc import Callable
+
+from faith.envs.base import Env
+from faith.errors import FaithError, did_you_mean
+from faith.harness import assemble
+from faith.harness.registry import Registry
+
+
+def named(name: str) -> tuple[Callable[[int], Env], int | None]:
+    """A task, an experiment, or `module.name` of a Problem or Env; and its copies, if fixed."""
+    registry = Registry()
+    tasks = {row.env for row in registry.rows.values()}
+    if name in registry.rows:
+        env = registry.resolve(name).env
+    elif name in tasks:
+        env = registry.compose([f"env/{name}"]).env
+    elif "." in name:
+        env = {"_target_": name.replace(".py:", ".").replace(":", ".").replace("/", ".")}
+    else:
+        hint = did_you_mean(name, [*tasks, *registry.rows])
+        raise FaithError(
+            f"'{name}' is no task, no experiment, and no module.name of a faith.Problem.{hint}"
+        )
+    problem = assemble.problem_in(env)
+    return assemble.env_maker(env), problem.copies if problem else None

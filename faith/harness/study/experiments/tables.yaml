@@ -1,0 +1,2 @@
+main:
+  title: FAITH and the baselines

@@ -1,0 +1,2 @@
+# `faith tune task/faith` writes this.
+{}

@@ -1,0 +1,2 @@
+# `faith tune task/penalty` writes this.
+{}

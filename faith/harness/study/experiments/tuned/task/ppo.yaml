@@ -1,0 +1,2 @@
+# `faith tune task/ppo` writes this.
+{}
