@@ -227,7 +227,7 @@ def _check(args: Arguments) -> None:
     from faith.api.checks import mistakes
     from faith.harness.checking import named
 
-    if found := mistakes(*named(args.name)):
+    if found := mistakes(named(args.name)):
         raise FaithError("\n- ".join([f"{args.name} needs mending.", *found]))
     print(f"{args.name}: none of the usual mistakes was found.")
 

@@ -133,8 +133,8 @@ def test_a_command_filter_refuses_to_be_trained_through():
         make_trainer("g1-walk/rocbf-1", "learn=true")
 
 
-@pytest.mark.parametrize("name", ["g1-push/faith", "g1-push/rocbf-1"])
-def test_an_export_takes_the_robots_observation_and_gives_joint_targets(name, checkout, tmp_path):
+def test_an_export_carries_a_command_filter(checkout, tmp_path):
+    name = "g1-push/rocbf-1"
     assert main(["export", name, "--out", str(tmp_path / "g1.onnx")]) == 0
     (controller,) = controllers.find(name, 0)
     agent = assemble.load_agent(controller.config, controller.weights)
@@ -146,7 +146,7 @@ def test_an_export_takes_the_robots_observation_and_gives_joint_targets(name, ch
         expected = env.interface().native_action(agent(env.observe()[0]))
     obs = torch.cat(env.state().observation(), dim=1).numpy()
     (targets,) = onnxruntime.InferenceSession(tmp_path / "g1.onnx").run(None, {"obs": obs})
-    np.testing.assert_allclose(targets, expected, atol=1e-4)
+    np.testing.assert_allclose(targets, expected, atol=1e-5)
 
 
 def test_play_shows_the_evaluation_episode_that_is_asked_for(checkout, tmp_path, capsys):

@@ -129,11 +129,12 @@ def _actions(env: Env) -> Iterator[str]:
             )
 
 
-def mistakes(make_env: Callable[[int], Env], copies: int | None = None) -> list[str]:
+def mistakes(make_env: Callable[[int], Env]) -> list[str]:
     with torch_as_it_was():
         torch.manual_seed(0)
         torch.set_num_threads(1)
         try:
+            copies = make_env(1).fixed_copies
             played = _play(make_env(copies or COPIES))
             found = [*_values_of_harm(played), *_observability(played), *_endings(played)]
             return [*found, *_actions(make_env(copies or 4))]
@@ -143,4 +144,4 @@ def mistakes(make_env: Callable[[int], Env], copies: int | None = None) -> list[
 
 def check(problem: Problem) -> list[str]:
     """A sentence for each mistake that was found."""
-    return mistakes(partial(Adapter, problem), problem.copies)
+    return mistakes(partial(Adapter, problem))

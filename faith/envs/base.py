@@ -57,6 +57,8 @@ class Env(nn.Module, ABC):
     """`step` is fixed-shape torch that updates buffers in place, so it can be compiled."""
     restorable: bool = True
     """False: some state lies outside the buffers, so a resumed run starts new episodes."""
+    fixed_copies: int | None = None
+    """The only `num_envs` that it can be stepped with, if there is just one."""
 
     def __init__(self, num_envs: int) -> None:
         super().__init__()

@@ -8,8 +8,8 @@ from faith.harness import assemble
 from faith.harness.registry import Registry
 
 
-def named(name: str) -> tuple[Callable[[int], Env], int | None]:
-    """A task, an experiment, or `module.name` of a Problem or Env; and its copies, if fixed."""
+def named(name: str) -> Callable[[int], Env]:
+    """A task, an experiment, or `module.name` of a Problem or Env."""
     registry = Registry()
     tasks = {row.env for row in registry.rows.values()}
     if name in registry.rows:
@@ -23,5 +23,4 @@ def named(name: str) -> tuple[Callable[[int], Env], int | None]:
         raise FaithError(
             f"'{name}' is no task, no experiment, and no module.name of a faith.Problem.{hint}"
         )
-    problem = assemble.problem_in(env)
-    return assemble.env_maker(env), problem.copies if problem else None
+    return assemble.env_maker(env)

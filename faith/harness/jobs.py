@@ -46,9 +46,13 @@ class Job:
     """Relative to the other jobs, for the time left."""
 
 
-def _prepare_server(module: str) -> None:
-    # Left alone, the server would import from the current folder, not from where we did.
+def pass_on_import_path() -> None:
+    """Left alone, a new Python would import from its current folder, not from where we do."""
     os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
+
+
+def _prepare_server(module: str) -> None:
+    pass_on_import_path()
     _PROCESSES.set_forkserver_preload([module])
 
 

@@ -18,7 +18,7 @@ from omegaconf import DictConfig
 from submitit.core.utils import UncompletedJobError
 
 from faith.errors import FaithError
-from faith.harness.jobs import Job
+from faith.harness.jobs import Job, pass_on_import_path
 from faith.harness.registry import refusals
 
 log = logging.getLogger(__name__)
@@ -64,6 +64,7 @@ class Launcher:
         """Waits for them all. What each left on disk says whether it succeeded."""
         from hydra._internal.callbacks import Callbacks
 
+        pass_on_import_path()
         LOGS.mkdir(parents=True, exist_ok=True)
         folder = LOGS / Path(tempfile.mkdtemp(dir=LOGS, prefix="jobs-")).name
         log.info("Launching %d jobs. Their logs are in %s.", len(jobs), folder)

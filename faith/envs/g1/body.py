@@ -88,6 +88,7 @@ class Body:
         while children := np.flatnonzero(np.isin(model.body_parentid, levels[-1])).tolist():
             levels.append(children)
         links = [link for level in levels for link in level]
+        self.links = [model.body(link).name for link in links]
         self.parents = [
             torch.tensor([above.index(model.body_parentid[link]) for link in level])
             for above, level in pairwise(levels)

@@ -20,6 +20,7 @@ class Adapter(Env):
         super().__init__(num_envs)
         self.problem, self.spaces, self.horizon = problem, Spaces(problem), problem.steps
         self.obs_size, self.action_size = self.spaces.obs_size, len(self.spaces.low)
+        self.fixed_copies = problem.copies
         self.obs = nn.Buffer(torch.zeros(num_envs, self.obs_size))
         self.harm = nn.Buffer(torch.zeros(num_envs))
         self.steps = np.zeros(num_envs, int)

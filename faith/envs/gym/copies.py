@@ -40,6 +40,15 @@ def _started(result: Any) -> tuple[Any, dict[str, Any]]:
     return result[0], {"cost": 0.0} | result[1]
 
 
+def _act_alike(*envs: Any) -> bool:
+    def outcome(env: Any) -> Any:
+        env.reset(seed=0)
+        (space := deepcopy(env.action_space)).seed(0)
+        return env.step(space.sample())[:2]
+
+    return data_equivalence(*map(outcome, envs))
+
+
 class Singles:
     def __init__(self, problem: Problem, count: int) -> None:
         self.problem = problem
@@ -47,6 +56,11 @@ class Singles:
         self.envs: list[Any] = [
             deepcopy(problem.example) if is_shared else problem.make() for _ in range(count)
         ]
+        if is_shared and not _act_alike(problem.example, deepcopy(problem.example)):
+            raise FaithError(
+                "A copy of the environment does not act as it does, as when a MuJoCo one was "
+                "changed after it was made. Give Problem a function that makes it."
+            )
         if len(set(map(id, self.envs))) < count:
             raise FaithError("The function for env must make a new environment at each call.")
 

@@ -1,0 +1,2 @@
+extends: gymnasium
+env: {_target_: pendulum.problem}
