@@ -124,6 +124,7 @@ class Registry:
             shipped = package.parent / "experiments"
         self.folders = list(dict.fromkeys([shipped.resolve(), Path("experiments").resolve()]))
         self._files: dict[str, dict[str, Any]] = {}
+        self._resolved: dict[tuple[str | bool, ...], Experiment] = {}
 
     def names(self, group: str) -> list[str]:
         """The files of a group, such as `method`, without their ending."""
@@ -244,9 +245,11 @@ class Registry:
 
     def resolve(self, name: str, overrides: Sequence[str] = (), tuned: bool = True) -> Experiment:
         """The experiment `name`, after Hydra `overrides` such as `seed=1`."""
-        row = self.row(name)
-        layers = [{"seed": row.seeds[0]}, *self._layers(row, tuned), self.read("overrides")]
-        return _compose(name, layers, overrides)
+        if (key := (name, *overrides, tuned)) not in self._resolved:  # composing is slow
+            row = self.row(name)
+            layers = [{"seed": row.seeds[0]}, *self._layers(row, tuned), self.read("overrides")]
+            self._resolved[key] = _compose(name, layers, overrides)
+        return deepcopy(self._resolved[key])
 
     def restore(self, stored: dict[str, Any], overrides: Sequence[str] = ()) -> Experiment:
         """A config from a run folder or the record. Options added since take their defaults.
