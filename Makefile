@@ -117,4 +117,5 @@ bench: assets ## Run the benchmarks; keep the machine otherwise idle
 	$(BIN)/python benchmarks/car_vs_stock.py
 	$(BIN)/python benchmarks/humanoid_step.py
 	$(BIN)/python benchmarks/deployment.py
+	$(BIN)/python benchmarks/gymnasium_problem.py
 	$(BIN)/python benchmarks/ppo_vs_peers.py

@@ -55,10 +55,10 @@ class NumpyDoubleIntegrator(VecEnv):
     close = set_attr = env_method = env_is_wrapped = _unused
 
 
-def stable_baselines3(config: Experiment) -> Learn:
+def stable_baselines3(config: Experiment, env: VecEnv | None = None) -> Learn:
     model = PPO(
         "MlpPolicy",
-        NumpyDoubleIntegrator(config.num_envs, config.env["dt"], config.env["horizon"]),
+        env or NumpyDoubleIntegrator(config.num_envs, config.env["dt"], config.env["horizon"]),
         n_steps=config.rollout_steps,
         batch_size=config.num_envs * config.rollout_steps // config.ppo.minibatches,
         n_epochs=config.ppo.epochs,

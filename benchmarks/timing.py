@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import torch
 
+from faith.envs.gym.problem import Problem
 from faith.harness import assemble
 from faith.harness.schema import Experiment
 from faith.learning.accelerate import Accelerator
@@ -15,9 +16,9 @@ Learn = Callable[[int], object]
 ROUNDS = 5
 
 
-def ours(config: Experiment, accelerate: Accelerator) -> Learn:
+def ours(config: Experiment, accelerate: Accelerator, problem: Problem | None = None) -> Learn:
     """Our training loop, past the iterations that only measure the task's scales."""
-    trainer = assemble.make_trainer(config, accelerate)
+    trainer = assemble.make_trainer(config, accelerate, problem)
 
     def learn(iterations: int) -> None:
         for _ in range(iterations):

@@ -232,7 +232,7 @@ def test_the_loop_ends_episodes_as_the_table_does(exported, checkout):
 def test_deploy_prints_safety_and_latency_and_refuses_other_files(exported, assets, capsys):
     assert main(["deploy", str(exported), "--episodes", "2"]) == 0
     printed = capsys.readouterr().out
-    assert "Safety %" in printed and "Latency, ms" in printed
+    assert "Safety %" in printed and "A control step, ms" in printed
     write("text.onnx", "not a model")
     for arguments, message in (
         (["text.onnx"], "not an ONNX model"),

@@ -1,90 +1,22 @@
-"""The commands behind DVC's stages, and `faith reproduce`, which keeps every core busy."""
+"""`faith reproduce`: every stage of some rows, in order, with every core busy."""
 
 import logging
 import math
-import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from faith.errors import FaithError, did_you_mean
-from faith.harness import common_failure, dvc_stages, provenance, quick, record, whole_runs
+from faith.harness import common_failure, dvc_stages, provenance, quick, record, stages, whole_runs
 from faith.harness.jobs import Job, run_all
 from faith.harness.registry import Registry, Row
-from faith.harness.run_folder import RunFolder, pipeline_folder
 
 log = logging.getLogger(__name__)
 
 ROUTINE_FOLLOW_UPS = "deployment", "robustness"
 """The others need a second environment."""
-STAGES = {
-    "select": "evaluating:select_stage",
-    "evaluate": "evaluating:evaluate_stage",
-    "stock": "stock:stock_stage",
-}
 STAGE_SECONDS = 10
 """Roughly what a row spends on selection and on starting its three stages."""
-
-
-def _folders(row: Row, registry: Registry) -> list[RunFolder]:
-    config = registry.resolve(row.name)
-    return [
-        RunFolder(pipeline_folder(row.name, seed), row.name, replace(config, seed=seed))
-        for seed in row.seeds
-    ]
-
-
-def _seconds_per_step(row: Row) -> float | None:
-    runs = [found.provenance() for found in record.records(row)]
-    rates = [run["seconds"] / run["env_steps"] for run in runs if run["env_steps"]]
-    return statistics.median(rates) if rates else None
-
-
-def _training_jobs(rows: Sequence[Row], registry: Registry) -> tuple[list[Job], bool]:
-    """The unfinished runs, longest first, and whether their costs are seconds from the record."""
-    rates = {row.name: rate for row in registry.rows.values() if (rate := _seconds_per_step(row))}
-    jobs, timed = [], True
-    for row in rows:
-        # A step of one task says nothing about the cost of another's.
-        alike = [rate for name, rate in rates.items() if registry.rows[name].env == row.env]
-        usual, timed = statistics.median(alike or [1.0]), timed and bool(alike)
-        for folder in _folders(row, registry):
-            if (done := folder.iterations_done()) is not None:
-                steps = folder.config.env_steps * (1 - done / folder.config.iterations)
-                arguments = {"folder": folder, "supersede": True}
-                cost = 1 + steps * rates.get(row.name, usual)
-                jobs.append(Job(folder.title, "faith.harness.training:train", arguments, cost))
-    return sorted(jobs, key=lambda job: -job.cost), timed
-
-
-def _stage_jobs(stage: str, row: Row, registry: Registry) -> list[Job]:
-    if stage == "train":
-        return _training_jobs([row], registry)[0]
-    function = STAGES.get(stage, "follow_ups:stage")
-    kind = {} if stage in STAGES else {"kind": stage}
-    return [
-        Job(folder.title, f"faith.harness.{function}", {"folder": folder} | kind)
-        for folder in _folders(row, registry)
-    ]
-
-
-def _followed(table: str, registry: Registry) -> list[str]:
-    return list(registry.read("tables").get(table, {}).get("follows", []))
-
-
-def run_stage(stage: str, name: str | None, workers: int) -> list[str]:
-    """For all seeds of a row at once; a follow-up defaults to its table's rows. Returns them."""
-    registry = Registry()
-    if not (names := [name] if name else _followed(stage, registry)):
-        raise FaithError(f"The stage {stage} needs a name.")
-    if stage == "common-failure":
-        common_failure.write(names[0], registry)
-        return []
-    jobs = [job for each in names for job in _stage_jobs(stage, registry.row(each), registry)]
-    if failed := run_all(stage, jobs, workers):
-        raise FaithError(f"{stage} failed for {', '.join(job.title for job in failed)}.")
-    return names
 
 
 def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
@@ -93,7 +25,7 @@ def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
     for target in targets:
         if target not in (known := {*tables, *registry.rows}):
             raise FaithError(f"'{target}' is no table or experiment.{did_you_mean(target, known)}")
-    wanted = {*targets, *(name for target in targets for name in _followed(target, registry))}
+    wanted = {*targets, *(name for target in targets for name in stages.followed(target, registry))}
     asked = [row for row in rows if {row.name, *row.tables} & wanted]
     asked = asked if targets else record.study_rows(registry) or list(rows)
     needed = {source.name for row in asked for source in registry.lineage(row.name)}
@@ -114,7 +46,7 @@ def _minutes_expected(jobs: Sequence[Job], rows: Sequence[Row], workers: int) ->
 
 def _train(rows: Sequence[Row], registry: Registry, workers: int) -> set[str]:
     """Side by side. Returns those that failed."""
-    jobs, timed = _training_jobs(rows, registry)
+    jobs, timed = stages.training_jobs(rows, registry)
     if jobs:
         outlook = "With no record to go by, the time left shows after the first."
         if timed:
@@ -136,8 +68,8 @@ class _ThroughDvc:
 
     def complete(self, rows: Sequence[Row]) -> set[str]:
         failed = _train(rows, self.registry, self.workers)
-        stages = [dvc_stages.last_stage(row) for row in rows if row.name not in failed]
-        self.ok &= not stages or dvc_stages.repro("--keep-going", *stages)
+        last = [dvc_stages.last_stage(row) for row in rows if row.name not in failed]
+        self.ok &= not last or dvc_stages.repro("--keep-going", *last)
         return failed
 
     def common_failure(self, table: str) -> None:
@@ -167,7 +99,7 @@ class _Directly:
         fetch(None, None)
 
     def complete(self, rows: Sequence[Row]) -> set[str]:
-        folders = [folder for row in rows for folder in _folders(row, self.registry)]
+        folders = [folder for row in rows for folder in stages.folders(row, self.registry)]
         return whole_runs.run(folders, self.registry, self.launch)
 
     def common_failure(self, table: str) -> None:
@@ -175,8 +107,8 @@ class _Directly:
 
     def follow_up(self, kind: str) -> None:
         def pending() -> list[Job]:
-            rows = map(self.registry.row, _followed(kind, self.registry))
-            jobs = [job for row in rows for job in _stage_jobs(kind, row, self.registry)]
+            rows = map(self.registry.row, stages.followed(kind, self.registry))
+            jobs = [job for row in rows for job in stages.stage_jobs(kind, row, self.registry)]
             return [
                 job for job in jobs if not job.arguments["folder"].record.follow_up_scores(kind)
             ]
@@ -223,7 +155,9 @@ def reproduce(
         if set(done) >= set(compared):
             way.common_failure(table)
     for kind in ROUTINE_FOLLOW_UPS:
-        if (kind in targets or not targets) and set(done) >= set(_followed(kind, registry) or [""]):
+        if (kind in targets or not targets) and set(done) >= set(
+            stages.followed(kind, registry) or [""]
+        ):
             way.follow_up(kind)
     if done:
         way.render()

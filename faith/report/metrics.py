@@ -59,11 +59,13 @@ DEPLOYMENT = {
     "deployment_falls": ("Falls %", 2),
     "deployment_tracking_error": ("Tracking error, m/s", 3),
     "deployment_faulty_episodes": ("With a fault", 0),
-    "deployment_latency_median": ("Latency, ms", 2),
-    "deployment_latency_p99": ("99th percentile", 2),
+}
+LATENCY = {
+    "deployment_latency_median": ("A control step, ms", 2),
+    "deployment_latency_p99": ("Its 99th percentile", 2),
 }
 COLUMNS = OUTCOMES | DIAGNOSTICS | AUDIT | STOCK | GAUGES | UNDER_STUDY | _OTHERS
-COLUMNS |= ISAACLAB | DEPLOYMENT
+COLUMNS |= ISAACLAB | DEPLOYMENT | LATENCY
 ABSENT = "n/a"
 
 _LOWER_IS_BETTER = "peak_harm", "excess_harm", "reward_gap", *GAUGES

@@ -11,6 +11,7 @@ from faith.report.metrics import (
     DIAGNOSTICS,
     GAUGES,
     ISAACLAB,
+    LATENCY,
     OUTCOMES,
     STOCK,
     UNDER_STUDY,
@@ -28,7 +29,7 @@ _NOTES = {
 }
 _DEPLOYED = (
     "Ray-cast scans at 10 Hz, inference at 50 Hz and PD at 1000 Hz, in MuJoCo. The bound on safety "
-    "is exact and one-sided at 95%. Latency is a control step's, binning included."
+    "is exact and one-sided at 95%."
 )
 _FOLLOW_UPS = {
     "isaaclab": (ISAACLAB, "Isaac Lab 3 on a CPU, with Newton's MuJoCo Warp solver."),
@@ -151,7 +152,7 @@ def _layout(results: Results, name: str) -> Table:
 def deployed(scores: dict[str, float]) -> Table:
     bound = safety_lower_bound(int(scores["safe_episodes"]), int(scores["feasible_episodes"]))
     values = {f"deployment_{k}": v for k, v in (scores | {"safety_lower_bound": bound}).items()}
-    rows = [[title(m), cell([values[m]], m)] for m in DEPLOYMENT if m in values]
+    rows = [[title(m), cell([values[m]], m)] for m in DEPLOYMENT | LATENCY if m in values]
     return Table("", ["Measure", "Value"], rows, _DEPLOYED)
 
 
