@@ -62,6 +62,8 @@ def test_a_filter_exports_and_loads(guard):
     assert faith.load("filter.safetensors", slider, policy=reckless).evaluate() == guard.evaluate()
     with pytest.raises(FaithError, match="its policy"):
         faith.load("filter.safetensors", slider).evaluate()
+    with pytest.raises(FaithError, match="trained for actions in"):
+        faith.load("filter.safetensors", replace(slider, action_range=(4, 6)))
 
 
 def test_calibration_takes_the_least_margin_that_is_shown_safe(guard):

@@ -256,7 +256,7 @@ def test_rocbf_bounds_only_the_command_toward_the_zone(alpha, command, expected)
     [
         ({"scenario": {"gaps": [1, 2]}}, "Did you mean 'gap'"),
         ({"scenario": {"gap": [2, 1]}}, r"gap must be \[low, high\]"),
-        ({"scenario": {"delay": [0, 2]}}, "delay must be"),
+        ({"scenario": {"delay": [0, 11]}}, "delay must be"),
         ({"scenario": {"push": [1]}}, "push must be"),
         ({"zone_count": 9}, "zone_count must be from 1 to 4"),
         ({"down_steps": 0}, "down_steps must be"),

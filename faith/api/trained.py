@@ -22,6 +22,10 @@ from faith.harness.schema import Experiment
 from faith.learning.agent import Agent, FixedPolicy
 
 
+def _action_range(spaces: Spaces) -> list[list[float]]:
+    return [spaces.low.tolist(), spaces.high.tolist()]
+
+
 @dataclass(eq=False, repr=False)
 class _Trained:
     problem: Problem
@@ -42,6 +46,7 @@ class _Trained:
     def save(self, path: str | Path) -> None:
         """Weights and settings, as safetensors. `faith.load` reads it."""
         notes = {"config": asdict(self.config), "filter_only": isinstance(self, SafetyFilter)}
+        notes["action_range"] = _action_range(self._spaces)
         checkpoints.save(Path(path), self.agent.state_dict(), notes)
 
     def _metadata(self) -> dict[str, str]:
@@ -114,17 +119,21 @@ def load(
     source: str | Path, problem: Problem, *, seed: int | None = None, policy: Any = None
 ) -> Controller | SafetyFilter:
     """What `save` wrote, or a study's experiment or run folder. `policy` is a filter's."""
+    env = Adapter(problem, 1)
     if Path(source).is_file():
         _, notes = checkpoints.load(weights := Path(source))
         if not (isinstance(notes, dict) and "config" in notes):
             raise FaithError(f"{source} holds weights alone. Give its run folder or experiment.")
         config, filter_only = Registry().restore(notes["config"]), notes["filter_only"]
+        if notes["action_range"] != (now := _action_range(env.spaces)):
+            raise FaithError(
+                f"{source} was trained for actions in {notes['action_range']}, not {now}."
+            )
     elif Path(source).suffix:
         raise FaithError(f"There is no {source}.")
     else:
         found = controllers.find(str(source), seed)[0]
         config, weights, filter_only = found.config, found.weights, False
-    env = Adapter(problem, 1)
     given: FixedPolicy | None = None
     if filter_only:
         given = fixed(policy or _no_policy, env.spaces, False, config.ppo.initial_std)
