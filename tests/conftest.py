@@ -1,6 +1,7 @@
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -23,6 +24,8 @@ def empty_project(tmp_path, monkeypatch):
     torch.manual_seed(0)
     torch.set_flush_denormal(False)  # training turns it on, and Hypothesis refuses that
     torch.set_float32_matmul_precision("highest")
+    with mock.patch.dict(os.environ):  # a command run in this process passes on its import path
+        yield
 
 
 @pytest.fixture

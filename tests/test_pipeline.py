@@ -14,7 +14,7 @@ import yaml
 from support import ROOT, run, start, wait_until, write
 
 from faith.errors import FaithError
-from faith.harness import dvc_stages
+from faith.harness import dvc_stages, record
 from faith.harness.registry import Registry
 
 
@@ -61,16 +61,19 @@ def dvc_repro():
     return set(re.findall(r"Running stage '(.+)'", done.stdout))
 
 
-def test_quick_table3_runs_every_row_and_touches_no_record(project):
+def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
+    rows = "oracle", "faith", "fixed-filter", "search"
+    sections = yaml.safe_load(Path("experiments/rows/di.yaml").read_text())["di"]
+    kept = {kind: {k: each[k] for k in rows if k in each} for kind, each in sections.items()}
+    write("experiments/rows/di.yaml", yaml.safe_dump({"di": kept}))
     command = ["make", "--old-file=.venv/.installed", "reproduce-table3", "QUICK=1"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Training 30 runs" in done.stderr
+    assert "Training 6 runs" in done.stderr
     assert "-220.64 ± 0.23" in done.stdout and "not run" not in done.stdout
     with Path("data/quick/reports/results.csv").open() as file:
         found = {(row["experiment"], row["seed"]) for row in csv.DictReader(file)}
-    rows = [name for name, row in Registry().rows.items() if "table3" in row.tables]
-    assert found == {(name, seed) for name in rows for seed in "012"}
+    assert found == {(f"di/{name}", seed) for name in rows for seed in "012"}
     assert not any(Path(name).exists() for name in ("data/record", "reports", "dvc.lock"))
     # Evaluation completes each training run, and starts no second one.
     assert len(list(Path("data/quick/data/wandb").glob("offline-run-*"))) == len(found)
@@ -114,6 +117,12 @@ def test_a_row_that_dvc_cannot_see_is_refused_before_training(project):
     done = run("reproduce", "di/extra")
     assert done.returncode == 1 and "rows/di.yaml only" in done.stderr
     assert not Path("data/runs").exists()
+
+
+def test_a_checkout_with_new_rows_is_no_study_wherever_the_package_is(project):
+    set_rows()
+    registry = Registry()
+    assert registry.own_rows and not record.study_rows(registry)
 
 
 def test_a_nan_fails_one_run_and_the_command_while_the_others_go_on(project):

@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 
 from faith.envs.g1 import assets
 from faith.harness import dvc_stages, provenance, storage
-from faith.harness.registry import Registry
+from faith.harness.registry import Registry, in_checkout
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def enter_copy(registry: Registry) -> None:
     OmegaConf.save(tables, FOLDER / "experiments/tables.yaml")
     if assets.FOLDER.is_dir():
         shutil.copytree(assets.FOLDER, FOLDER / assets.FOLDER, dirs_exist_ok=True)
-    if Path("faith/learning").is_dir() and Path("dvc.yaml").is_file():
+    if in_checkout():
         for name in provenance.CODE:
             shutil.rmtree(FOLDER / name, ignore_errors=True)
             shutil.copytree(name, FOLDER / name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from faith.errors import FaithError
 from faith.harness import storage
-from faith.harness.registry import Registry, Row
+from faith.harness.registry import Registry, Row, in_checkout
 from faith.harness.schema import Experiment
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def records(row: Row) -> list[Record]:
 
 def study_rows(registry: Registry) -> list[Row]:
     """A folder's own rows, unless it has results of the paper's too. Commands then keep to them."""
-    own = registry.own_rows
+    own = [] if in_checkout() else registry.own_rows
     return [] if not own or any(records(r) for r in registry.rows.values() if r not in own) else own
 
 

@@ -114,6 +114,11 @@ def _known_keys(*settings: dict[str, Any]) -> list[str]:
     return sorted(keys | {key.rpartition(".")[0] for key in keys})
 
 
+def in_checkout() -> bool:
+    """Whether the working folder has our code and pipeline, wherever the package is installed."""
+    return Path("faith/learning").is_dir() and Path("dvc.yaml").is_file()
+
+
 class Registry:
     """The experiments that ship with the package, and those in `./experiments`, which win."""
 
@@ -164,9 +169,7 @@ class Registry:
     @cached_property
     def own_rows(self) -> list[Row]:
         """Those that the package does not carry."""
-        paths = self.folders[0].glob("rows/*.yaml") if len(self.folders) > 1 else None
-        if paths is None:
-            return []
+        paths = self.folders[0].glob("rows/*.yaml")
         shipped = {name for path in paths for name in self._parse_rows(_read_yaml(path))}
         return [row for name, row in self.rows.items() if name not in shipped]
 

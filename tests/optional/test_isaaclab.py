@@ -1,7 +1,6 @@
 """`make test-isaaclab`: the second back end, really stepped."""
 
 import json
-from pathlib import Path
 
 import pytest
 import torch
@@ -70,10 +69,10 @@ def test_the_teacher_walks_into_the_zone():
 
 def test_faith_trains_there_with_the_same_command(checkout, tmp_path):
     settings = "+env.physics=isaaclab", "iterations=30", "evaluation.episodes=8", *TINY_FAITH
-    done = run("train", "g1-push/faith", "--out", tmp_path, *settings)
+    done = run("train", "g1-push/faith", "--out", out := tmp_path / "run", *settings)
     assert done.returncode == 0, done.stderr
-    manifest = json.loads((tmp_path / "run.json").read_text())
+    manifest = json.loads((out / "run.json").read_text())
     assert manifest["finished"] and manifest["config"]["env"]["physics"] == "isaaclab"
-    assert "loss/critic" in Path(tmp_path, "curve.csv").read_text()
-    done = run("evaluate", tmp_path)
+    assert "loss/critic" in (out / "curve.csv").read_text()
+    done = run("evaluate", out)
     assert done.returncode == 0 and "Safety %" in done.stdout, done.stderr

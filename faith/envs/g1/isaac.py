@@ -112,7 +112,7 @@ class IsaacLab:
     def step(self, motion: Motion, targets: Tensor) -> tuple[Motion, Tensor]:
         self.place(motion)
         assert self.simulation
-        self.robot.set_joint_position_target_index(target=targets)
+        self.robot.actuators.target_command.set_position_index(value=targets)
         forces = []
         for _ in range(robot.substeps(self.model)):
             self.scene.write_data_to_sim()
