@@ -70,16 +70,3 @@ def test_a_machine_without_a_compiler_still_trains():
     assert done.returncode == 0, done.stderr
     assert "uncompiled" in done.stderr
     assert Path("run/weights.safetensors").is_file()
-
-
-def test_a_run_makes_every_tensor_on_its_device(monkeypatch):
-    """The meta device stands in for a GPU: mixing it with the CPU raises, as CUDA would."""
-    monkeypatch.setattr("faith.harness.assemble._device", lambda _: torch.device("meta"))
-    for name, sizes in (("di/faith", TINY_FAITH), ("di/rcrl", TINY), ("di/rocbf-1", TINY)):
-        trainer = make_trainer(name, *sizes)
-        trainer.stages[0]()
-        trainer.ppo.update(0.5)
-        if trainer.safety:
-            trainer.safety.survey(trainer.rollout.experience())
-            trainer.safety.update(0, 0.5)
-        assert all(tensor.is_meta for tensor in trainer.tensors().values())

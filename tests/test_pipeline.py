@@ -67,7 +67,8 @@ def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
     kept = {kind: {k: each[k] for k in rows if k in each} for kind, each in sections.items()}
     write("experiments/rows/di.yaml", yaml.safe_dump({"di": kept}))
     command = ["make", "--old-file=.venv/.installed", "reproduce-table3", "QUICK=1"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    as_installed = os.environ | {"PYTHONPATH": str(Path.cwd())}
+    done = subprocess.run(command, capture_output=True, text=True, env=as_installed)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Training 6 runs" in done.stderr
     assert "-220.64 ± 0.23" in done.stdout and "not run" not in done.stdout

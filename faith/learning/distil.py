@@ -27,8 +27,9 @@ def _visit(env: Env, driver: Teacher, noise: Tensor, steps: int) -> Tensor:
 
 
 def distil(policy: Policy, env: Env, teacher: Teacher, config: DistillationConfig) -> None:
-    optimiser = Adam(policy.mean.parameters(), config.learning_rate, precondition=True)
     noise, size = policy.log_std.detach().exp(), config.steps * env.num_envs
+    optimiser = Adam(policy.mean.parameters(), config.learning_rate, precondition=True)
+    optimiser.to(noise.device)
     seen = noise.new_empty(config.rounds * size, env.obs_size)
     taught = noise.new_empty(config.rounds * size, env.action_size)
     env.reset(stagger=True)

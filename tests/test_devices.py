@@ -1,0 +1,61 @@
+"""What `device=cuda` needs, checked without a GPU."""
+
+import pytest
+import torch
+from far_device import FAR, Captured, Far, far_device
+from support import TINY, TINY_FAITH, iterate, make_trainer
+from toy_problems import slider
+
+import faith
+from faith.harness import assemble
+from faith.learning.accelerate import Accelerator
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
+
+
+class AsGraphs(Accelerator):
+    def _prepare(self, step):
+        def run():
+            with Captured():
+                step()
+
+        return run
+
+
+@pytest.fixture(autouse=True)
+def far(monkeypatch):
+    monkeypatch.setattr(assemble, "_device", lambda _: FAR)
+    monkeypatch.setattr(assemble, "accelerator", lambda _: AsGraphs())
+    monkeypatch.setattr(assemble, "check_training_fits", lambda *_: None)  # it needs the real meta
+    with far_device():
+        yield
+
+
+def test_the_stand_in_refuses_what_a_gpu_would():
+    there = torch.ones(2, device=FAR)
+    assert (there + 1).tolist() == [2, 2]
+    with pytest.raises(AssertionError, match="mixes"):
+        there + torch.ones(2)
+    for mistake in (lambda: bool(there[0]), lambda: there[there > 0], there.cpu):
+        with pytest.raises(AssertionError, match=r"waits|uses the CPU"), Captured():
+            mistake()
+
+
+@pytest.mark.parametrize(
+    "name", ["di/faith", "di/rcrl", "di/rocbf-1", "car/faith", "g1-walk/no-filter", "g1-push/faith"]
+)
+def test_a_run_keeps_to_its_device_and_its_steps_could_be_graphs(name, checkout):
+    sizes = *(TINY_FAITH if "faith" in name else TINY), "rollout_steps=4", "ppo.epochs=1"
+    brief = "iterations=2", "ppo.start=0", "distillation={rounds: 2, steps: 2, updates: 1}"
+    trainer = make_trainer(name, *sizes, *brief, accelerate=AsGraphs())
+    assemble.warm_start(trainer, trainer.config)
+    assert iterate(trainer).statistics()["loss/policy"] != 0
+    assert all(isinstance(tensor, Far) for tensor in trainer.tensors().values())
+
+
+def test_the_api_trains_there_and_returns_to_the_cpu():
+    brief = {"iterations": 2, "num_envs": 8, "rollout_steps": 4, "device": str(FAR)}
+    brief |= {"evaluation": {"validation_episodes": 2}, "safety": {"critic_updates": 1}}
+    for trained in (faith.train(slider, **brief), faith.learn_filter(slider, abs, **brief)):
+        faith.calibrate(trained, 1, 0.5, deltas=[0.5])
+        assert all(tensor.is_cpu for tensor in trained.agent.state_dict().values())
