@@ -129,7 +129,7 @@ class Registry:
             shipped = package.parent / "experiments"
         self.folders = list(dict.fromkeys([shipped.resolve(), Path("experiments").resolve()]))
         self._files: dict[str, dict[str, Any]] = {}
-        self._resolved: dict[tuple[str | bool, ...], Experiment] = {}
+        self._resolved: dict[tuple[object, ...], Experiment] = {}
 
     def names(self, group: str) -> list[str]:
         """The files of a group, such as `method`, without their ending."""
