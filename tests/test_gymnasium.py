@@ -91,9 +91,10 @@ def test_batches_meet_new_starts_that_are_the_same_for_every_controller():
     assert len(starts(1).unique()) == 10 and torch.equal(starts(1), starts(-1))
 
 
-def test_an_unbounded_action_takes_the_range_that_is_given():
+@pytest.mark.parametrize("ends", [(0, 10), np.array([[0], [10]])])
+def test_an_unbounded_action_takes_the_range_that_is_given(ends):
     endless = altered(action_space=Box(-np.inf, np.inf, (1,)))
-    assert_close(trajectory(Problem(endless, wall, 20, action_range=(0, 10))), trajectory(slider))
+    assert_close(trajectory(Problem(endless, wall, 20, action_range=ends)), trajectory(slider))
 
 
 def test_sound_problems_pass_the_check(capsys):

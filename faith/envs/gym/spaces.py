@@ -28,7 +28,7 @@ class Spaces(Interface):
             )
         super().__init__(spaces.flatdim(self.observations))
         try:
-            ends = problem.action_range or (box.low, box.high)
+            ends = (box.low, box.high) if problem.action_range is None else problem.action_range
             low, high = (np.broadcast_to(np.asarray(end, float), box.shape) for end in ends)
         except ValueError:
             raise FaithError(
