@@ -153,7 +153,8 @@ stages:
     deps:
       - faith/envs/g1/assets.py
     outs:
-      - data/assets/g1: {persist: true}
+      # Not ours to push, and a cached copy that no remote has would stop `dvc pull`.
+      - data/assets/g1: {persist: true, cache: false}
 
   g1-walk-train:
     foreach: ${g1-walk.trained}

@@ -165,3 +165,13 @@ def test_every_row_has_its_stages(project):
     write("dvc.yaml", Path("dvc.yaml").read_text().replace("car-evaluate-derived", "other"))
     with pytest.raises(FaithError, match="no car/fixed-filter"):
         dvc_stages.require_stages(list(Registry().rows.values()))
+
+
+def test_pulling_leaves_the_assets_alone_and_sees_one_pipeline(project, assets, tmp_path_factory):
+    dvc = [sys.executable, "-m", "dvc"]
+    remote = tmp_path_factory.mktemp("remote")
+    subprocess.run([*dvc, "remote", "add", "--default", "shared", remote], check=True)
+    done = subprocess.run([*dvc, "pull", "--allow-missing"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert Path("data/assets/g1/robot.xml").is_file()
+    assert "harness/study" not in done.stderr
