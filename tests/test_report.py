@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import write, write_record
 
+from faith.report.figures import style
 from faith.report.formats import Table
 from faith.report.metrics import cell
 from faith.report.render import text_files
@@ -46,3 +47,7 @@ def test_the_page_keeps_users_text_as_text_and_marks_stale_cells():
     assert "<script" not in page and "&lt;script&gt;x" in page and "&lt;img src=x" in page
     assert "<h3>Part</h3>" in page and 'href="../docs/results.md"' in page
     assert '<a href="#car/mine">2.00</a> <span class="badge stale">' in page
+
+
+def test_lines_of_one_colour_never_share_their_dashes():
+    assert len({style.dashes(variant) for variant in range(12)}) == 12

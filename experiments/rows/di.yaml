@@ -47,6 +47,7 @@ di:
       tuned: di/faith
       tables: [seeds]
       seeds: [3, 4, 5, 6, 7, 8, 9, 10, 11, 12]
+      evaluation: {audit_episodes: 1000000}
 
     gtcbf: {label: PPO+GTCBF, method: gtcbf, tuned: none, tables: [table3, baselines]}
     rocbf-0p5:

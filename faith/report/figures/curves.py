@@ -34,7 +34,7 @@ def learning_curves(shown: list[Result], by_name: bool = False) -> Figure:
             axes.fill_between(list(values), low, high, color=colour, alpha=0.12, linewidth=0)
             layer = 3 if style.stands_out(result.method) else 2
             name = style.literal(result.row.name if by_name else result.label)
-            axes.plot(list(values), mean, dashes, color=colour, label=name, lw=0.8, zorder=layer)
+            axes.plot(list(values), mean, ls=dashes, color=colour, label=name, lw=0.8, zorder=layer)
         axes.set(xlabel="Environment steps (millions)", ylabel=label)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
     return figure

@@ -119,7 +119,7 @@ def against_push(shown: list[Result]) -> Figure:
         }
         for axes, metric in zip(panels, _SWEPT, strict=True):
             points = arrays["pushes"], arrays[f"push_{metric}"]
-            axes.plot(*points, style.dashes(variant), label=style.literal(result.label), **look)
+            axes.plot(*points, ls=style.dashes(variant), label=style.literal(result.label), **look)
             axes.set(xlabel="Push (m/s)", ylabel=metrics.title(metric))
     key.axis("off")
     key.legend(*panels[0].get_legend_handles_labels(), loc="center")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.typing import LineStyleType
 
 from faith.errors import FaithError
 from faith.harness import storage
@@ -68,8 +69,9 @@ def variants(shown: list[Result]) -> list[int]:
     return [colours[:place].count(each) for place, each in enumerate(colours)]
 
 
-def dashes(variant: int) -> str:
-    return ["-", "--", ":", "-."][variant % 4]
+def dashes(variant: int) -> LineStyleType:
+    """Past the named four, each has one more dot."""
+    return ("-", "--", ":", "-.")[variant] if variant < 4 else (0, (8, 2, *[1, 2] * (variant - 2)))
 
 
 def literal(text: str) -> str:
