@@ -51,8 +51,7 @@ def rates(settings, envs, threads, walker):
 
 
 def main():
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    assemble.set_up_torch(1)
     (recorded,) = controllers.find("g1-walk/no-filter", 0)
     walker = assemble.load_agent(recorded.config, recorded.weights)
     config = Registry().resolve("g1-push/faith")

@@ -194,6 +194,15 @@ def accelerator(config: Experiment) -> Accelerator:
     return Accelerator(config.device, wanted and config.learn)
 
 
+def set_up_torch(threads: int, fast_matmul: bool = False) -> None:
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    torch.set_float32_matmul_precision("medium" if fast_matmul else "highest")
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse (mallopt(3), the
+    # dynamic mmap threshold). Otherwise each step's tensors may fault their pages in anew.
+    torch.empty(31 << 20, dtype=torch.uint8, device="cpu")
+
+
 def make_trainer(
     config: Experiment,
     accelerate: Accelerator,
@@ -201,9 +210,7 @@ def make_trainer(
     policy: FixedPolicy | None = None,
 ) -> Trainer:
     """A new run, and torch set up for it: from here on the seed decides everything."""
-    torch.set_num_threads(config.runtime.threads)
-    torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("medium" if config.fast_matmul else "highest")
+    set_up_torch(config.runtime.threads, config.fast_matmul)
     device = _device(config.device)
     if device.index is not None:
         torch.cuda.set_device(device)

@@ -36,9 +36,7 @@ class Evaluator:
 
     def __init__(self, config: Experiment, problem: Problem | None = None) -> None:
         assemble.check_evaluation_fits(config)
-        torch.set_num_threads(config.runtime.threads)
-        torch.set_flush_denormal(True)
-        torch.set_float32_matmul_precision("highest")
+        assemble.set_up_torch(config.runtime.threads)
         self.config = config
         self.problem = problem or assemble.problem_in(config.env)
         self.make_env = assemble.env_maker(config.env, self.problem)
