@@ -37,7 +37,7 @@ class ReachabilityObjective(Objective, ABC):
         if not (0 <= gamma < 1 and margin >= 0):
             raise FaithError("objective.gamma must be in [0, 1) and objective.margin at least 0.")
         self.gamma, self.trace, self.margin = gamma, config.gae_lambda, scalar(margin)
-        self.value = ValueNetwork(env.obs_size, config.hidden)
+        self.value = ValueNetwork(env.obs_size, config.hidden, config.value_gain)
         self.safety_value_optimiser = Adam(
             self.value.parameters(), config.learning_rate, config.max_grad_norm
         )

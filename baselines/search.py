@@ -20,9 +20,15 @@ class Search(LearnedFilter):
     exportable = False
 
     def __init__(
-        self, env: Env, hidden: Sequence[int] = (64, 64), ensemble: int = 1, samples: int = 1025
+        self,
+        env: Env,
+        hidden: Sequence[int] = (64, 64),
+        ensemble: int = 1,
+        input_gain: float = 3.0,
+        correction_gain: float = 10.0,
+        samples: int = 1025,
     ) -> None:
-        super().__init__(env, hidden, ensemble)
+        super().__init__(env, hidden, ensemble, input_gain, correction_gain)
         if samples < 2:
             raise FaithError(f"shield.samples must be at least 2, not {samples}.")
         # With the far corner, 2^k Sobol points in one dimension are an even grid.

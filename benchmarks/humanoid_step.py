@@ -6,10 +6,11 @@ import time
 import torch
 from tabulate import tabulate
 
-from faith.cores import cores
 from faith.envs.g1.physics import Mujoco
 from faith.harness import assemble, controllers
 from faith.harness.registry import Registry
+from faith.harness.torch_settings import torch_settings
+from faith.machine import cores
 
 ROUNDS, WARM_UP = 5, 20
 STEPS_A_ROUND = 8192
@@ -50,8 +51,8 @@ def rates(settings, envs, threads, walker):
     return [envs / statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
+@torch_settings()
 def main():
-    assemble.set_up_torch(1)
     (recorded,) = controllers.find("g1-walk/no-filter", 0)
     walker = assemble.load_agent(recorded.config, recorded.weights)
     config = Registry().resolve("g1-push/faith")

@@ -3,21 +3,25 @@
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 
 import torch
 
 from faith.envs.gym.problem import Problem
 from faith.harness import assemble
 from faith.harness.schema import Experiment
+from faith.harness.torch_settings import torch_settings
 from faith.learning.accelerate import Accelerator
 
 Learn = Callable[[int], object]
 
 ROUNDS = 5
+UNTIL_EXIT = ExitStack()
 
 
 def ours(config: Experiment, accelerate: Accelerator, problem: Problem | None = None) -> Learn:
     """Our training loop, past the iterations that only measure the task's scales."""
+    UNTIL_EXIT.enter_context(torch_settings(config.runtime.threads, config.fast_matmul))
     trainer = assemble.make_trainer(config, accelerate, problem)
 
     def learn(iterations: int) -> None:

@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from faith.api.trained import Controller, SafetyFilter, load
     from faith.api.training import learn_filter, train
     from faith.envs.gym.problem import Problem
-    from faith.errors import FaithError
+    from faith.errors import FaithError, FaithWarning
 
 __all__ = [
     "Calibration",
     "Controller",
     "FaithError",
+    "FaithWarning",
     "Problem",
     "SafetyFilter",
     "calibrate",

@@ -35,16 +35,19 @@ def run_show(args: Arguments) -> None:
 def run_train(args: Arguments) -> None:
     from faith.harness.registry import Registry
     from faith.harness.run_folder import RunFolder, default_folder
+    from faith.harness.schema import refuse_unread
 
     registry = Registry()
     config = registry.resolve(args.name, args.overrides)
+    refuse_unread((each.lstrip("+~").partition("=")[0] for each in args.overrides), config.unread())
     folder = RunFolder(args.out or default_folder(args.name, config, registry), args.name, config)
 
     from faith.harness.jobs import Board
-    from faith.harness.training import train
+    from faith.harness.training import train, warn_if_unsafe
 
     with Board() as board, board.track(f"{args.name} seed {config.seed}") as progress:
         train(folder, progress, args.out or Path("data"), args.accept_code_change)
+        warn_if_unsafe(folder)
     print(folder.weights)
 
 
@@ -82,18 +85,23 @@ def run_evaluate(args: Arguments) -> None:
 
 def run_play(args: Arguments) -> None:
     from faith.harness import controllers
-    from faith.report.figures.paths import animate, require_gif
+    from faith.harness.gif import gif_path, write_gif
 
     controller = controllers.find(args.name, args.seed, args.overrides)[0]
     default = Path("data/play", f"{controller.name}-seed{controller.config.seed}.gif")
-    require_gif(out := args.out or default)
+    out = gif_path(args.out or default)
 
     from faith.harness.assemble import load_agent
     from faith.harness.evaluating import Evaluator
 
     agent = load_agent(controller.config, controller.weights)
-    arrays = Evaluator(controller.config).probe(agent, args.episode)
-    animate(controller.name, arrays, controller.method, out)
+    evaluator = Evaluator(controller.config)
+    if evaluator.problem and not controller.config.evaluation.probe:
+        write_gif(out, *evaluator.film(agent, args.episode or 0))
+    else:
+        from faith.report.figures.paths import animate
+
+        animate(controller.name, evaluator.probe(agent, args.episode), controller.method, out)
     print(out)
 
 
@@ -242,6 +250,6 @@ def run_stage(args: Arguments) -> None:
 
 
 def _workers(args: Arguments) -> int:
-    from faith.cores import cores
+    from faith.machine import cores
 
     return args.jobs or cores()

@@ -17,6 +17,10 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser()  # a shell leaves the ~ in --out=~/file
+
+
 def _commands() -> dict[str, argparse.ArgumentParser]:
     commands = {}
 
@@ -45,7 +49,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     command(actions.run_show, "Print an experiment's resolved config.", experiment)
 
     train = command(actions.run_train, "Train one run, or resume it.", experiment)
-    train.add_argument("--out", type=Path, metavar="DIR", help="default: under data/runs")
+    train.add_argument("--out", type=_path, metavar="DIR", help="default: under data/runs")
     train.add_argument(
         "--accept-code-change",
         action="store_true",
@@ -56,12 +60,12 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
         actions.run_evaluate, "Score a trained controller on the evaluation starts.", trained
     )
     evaluate.add_argument("--seed", type=int, help="default: every reported seed")
-    evaluate.add_argument("--plot", type=Path, metavar="FILE", help="draw its paths (.png, .pdf)")
+    evaluate.add_argument("--plot", type=_path, metavar="FILE", help="draw its paths (.png, .pdf)")
 
     play = command(actions.run_play, "Animate a trained controller's episodes.", trained)
     play.add_argument("--seed", type=int, help="default: the first reported seed")
-    play.add_argument("--episode", type=int, help="humanoid: which evaluation episode, from 0")
-    play.add_argument("--out", type=Path, metavar="FILE.gif", help="default: under data/play")
+    play.add_argument("--episode", type=int, help="which evaluation episode, from 0")
+    play.add_argument("--out", type=_path, metavar="FILE.gif", help="default: under data/play")
 
     compare = command(actions.run_compare, "Paired differences from the first, on the same starts.")
     compare.add_argument(
@@ -70,12 +74,12 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
 
     export = command(actions.run_export, "Write a trained controller as ONNX.", trained)
     export.add_argument("--seed", type=int, help="default: the first reported seed")
-    export.add_argument("--out", type=Path, metavar="FILE", required=True)
+    export.add_argument("--out", type=_path, metavar="FILE", required=True)
 
     deploy = command(
         actions.run_deploy, "Run a humanoid export's control loop against MuJoCo.", jobs=True
     )
-    deploy.add_argument("file", type=Path, metavar="FILE.onnx", help="from `faith export`")
+    deploy.add_argument("file", type=_path, metavar="FILE.onnx", help="from `faith export`")
     deploy.add_argument("--episodes", type=_positive, default=32, help="default: 32")
 
     report = command(actions.run_report, "Render the page, tables and figures from the record.")
@@ -97,7 +101,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     )
     for option, kind in (("--robot", "MJCF"), ("--teacher", "ONNX")):
         assets.add_argument(
-            option, type=Path, metavar="PATH", help=f"its wheel, or your own {kind}"
+            option, type=_path, metavar="PATH", help=f"its wheel, or your own {kind}"
         )
 
     reproduce = command(actions.run_reproduce, "Train, select, evaluate and render.", jobs=True)
@@ -109,7 +113,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     reproduce.add_argument("--quick", action="store_true", help="a small budget, in data/quick")
 
     init = command(actions.run_init, "Start a study of your own problem.")
-    init.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    init.add_argument("folder", type=_path, nargs="?", default=Path(), help="default: this one")
     check = command(actions.run_check, "Look for the usual mistakes in an environment and its h.")
     check.add_argument("name", metavar="ENV", help="a task, an experiment, or module.problem")
 

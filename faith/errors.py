@@ -8,6 +8,10 @@ class FaithError(Exception):
     """A refusal that the command line prints without a traceback."""
 
 
+class FaithWarning(UserWarning):
+    """A result that is true, and not what the user hoped for."""
+
+
 class NonFiniteError(FaithError):
     """A NaN or an infinity, with its source named."""
 

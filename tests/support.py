@@ -74,7 +74,9 @@ def write_record(name, rewards, harms):
         episodes, hashed = Episodes(reward, reward, harm), {"config_hash": config.fingerprint()}
         start = {"commit": "abc", "hardware": {"processor": "any"}}
         made = {"config": asdict(config), "starts": [start], "env_steps": 1, "seconds": 1}
-        made["source_weights"] = config.source and Record(config.source, seed).weights_hash()
+        made["source_weights"] = (
+            config.start.source and Record(config.start.source, seed).weights_hash()
+        )
         storage.write_json(found.selected / "provenance.json", made | hashed)
         write(found.selected / "weights.safetensors", "weights")
         write(found.selected / "curve.csv", "iteration,train/reward\n1,2\n")

@@ -1,12 +1,14 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer, run
 
-from faith.learning.accelerate import Accelerator, trace
+from faith.learning.accelerate import Accelerator
+from faith.learning.torch_internals import trace
 
 needs_compiler = pytest.mark.skipif(not shutil.which("c++"), reason="no C++ compiler")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -70,3 +72,25 @@ def test_a_machine_without_a_compiler_still_trains():
     assert done.returncode == 0, done.stderr
     assert "uncompiled" in done.stderr
     assert Path("run/weights.safetensors").is_file()
+
+
+@needs_compiler
+def test_a_damaged_library_is_named_and_compiled_again(monkeypatch, caplog):
+    monkeypatch.setenv("FAITH_CACHE", "cache")
+    counter = torch.zeros(2)
+    Accelerator()(lambda: counter.add_(1))()
+    (library,) = Path("cache").glob("*.so")
+    truncated = library.read_bytes()[:4096]
+    library.unlink()  # the whole one is still loaded
+    library.write_bytes(truncated)
+    again = Accelerator()
+    again(lambda: counter.add_(1))()
+    assert f"{library} is damaged" in caplog.text and again.enabled and counter.tolist() == [2, 2]
+
+
+def test_a_torch_whose_private_parts_have_moved_trains_uncompiled(monkeypatch):
+    monkeypatch.delattr("faith.learning.torch_internals")
+    monkeypatch.setitem(sys.modules, "faith.learning.torch_internals", None)
+    accelerate, counter = Accelerator(), torch.zeros(())
+    accelerate(lambda: counter.add_(1))()
+    assert counter == 1 and not accelerate.enabled

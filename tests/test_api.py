@@ -62,7 +62,7 @@ def test_a_filter_exports_and_loads(guard):
     assert faith.load("filter.safetensors", slider, policy=reckless).evaluate() == guard.evaluate()
     with pytest.raises(FaithError, match="its policy"):
         faith.load("filter.safetensors", slider).evaluate()
-    with pytest.raises(FaithError, match="trained for actions in"):
+    with pytest.raises(FaithError, match="trained for the action range"):
         faith.load("filter.safetensors", replace(slider, action_range=(4, 6)))
 
 
@@ -77,6 +77,7 @@ def test_calibration_takes_the_least_margin_that_is_shown_safe(guard):
     assert copy([0.9], [10.0]) < guard([0.9], [10.0]) and float(guard.agent.shield.delta) == own
 
 
+@pytest.mark.filterwarnings("ignore:h may have the wrong sign")
 def test_a_calibration_that_fails_says_so_and_changes_nothing(guard):
     copy = replace(guard, problem=replace(slider, harm=lambda obs: obs[0] - 0.3))
     with pytest.raises(FaithError, match="No δ is shown 80% safe"):

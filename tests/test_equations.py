@@ -94,7 +94,7 @@ def test_normaliser_pools_its_batches(batches, offset):
 
 
 def test_rescaling_a_value_network_keeps_its_predictions():
-    value, features = ValueNetwork(2, [8]), torch.randn(10, 2)
+    value, features = ValueNetwork(2, [8], 1.0), torch.randn(10, 2)
     before = value(features)
     value.rescale(-200 + 30 * torch.randn(100))
     torch.testing.assert_close(value(features), before, atol=1e-4, rtol=0)

@@ -15,7 +15,6 @@ from faith.evaluation.episodes import (
     run_episodes,
 )
 from faith.evaluation.metrics import safest, score
-from faith.harness.run_folder import candidate_iterations
 from faith.harness.schema import Experiment
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
@@ -65,7 +64,7 @@ def test_selection_prefers_safety_then_reward():
 
 
 def test_candidates_scale_with_the_budget():
-    found = [candidate_iterations(Experiment(iterations=count)) for count in (2000, 100, 1)]
+    found = [Experiment(iterations=count).candidate_iterations for count in (2000, 100, 1)]
     assert found == [[1800, 1900, 2000], [90, 95, 100], [1]]
 
 

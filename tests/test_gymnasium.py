@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.spaces import Box, Discrete
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 from torch.testing import assert_close
 from toy_problems import Named, SixValues, Slider, slider, wall
 
@@ -50,7 +50,7 @@ def test_a_step_gives_the_true_successor_and_then_a_new_start():
 @pytest.mark.parametrize("harm", [wall, lambda obs, info: info["x"] - 1])
 def test_a_vector_environment_gives_what_single_ones_do(mode, harm):
     make = partial(Slider, ends_above=1, lasts=9)
-    vector = SyncVectorEnv([make] * 3, autoreset_mode=mode)
+    vector = VectorWrapper(SyncVectorEnv([make] * 3, autoreset_mode=mode))
     assert_close(*(trajectory(Problem(env, harm, horizon=7)) for env in (vector, make)))
 
 
@@ -67,14 +67,6 @@ def test_six_values_an_instance_and_h_from_the_environment_change_nothing():
     expected = trajectory(slider)
     assert_close(trajectory(Problem(SixValues, lambda _, info: info["cost"], 20))[:5], expected[:5])
     assert_close(trajectory(Problem(Slider(), lambda _, info, env: env.x - 1, 20)), expected)
-
-
-def test_an_instance_whose_copies_would_lose_a_change_is_refused():
-    heavy = gymnasium.make("Reacher-v5")
-    assert len(Adapter(Problem(heavy, wall), 2).copies.envs) == 2
-    heavy.unwrapped.model.dof_armature *= 2
-    with pytest.raises(FaithError, match="function that makes it"):
-        Adapter(Problem(heavy, wall), 2).reset()
 
 
 def test_dict_observations_are_flattened_and_actions_keep_their_shape():
@@ -103,7 +95,7 @@ def test_sound_problems_pass_the_check(capsys):
 
 
 def unseeded(self, seed=None, options=None):
-    return Slider.reset(self)
+    return Slider.reset(self, np.random.randint(2**31))
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,6 @@ def test_evaluation_in_a_fresh_process_equals_evaluation_in_the_training_process
 
 
 def test_files_from_a_later_format_are_refused():
-    write("later.json", '{"format_version": 2}')
+    write("later.json", '{"format_version": 3}')
     with pytest.raises(storage.FaithError, match="upgrade faith-rl"):
         storage.read_json(Path("later.json"))

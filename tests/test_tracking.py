@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import TINY, TINY_FAITH, run, start, wait_until, write, write_record
 
 from faith.cli import main
+from faith.errors import FaithError
+from faith.harness import tracking
 from faith.report import dashboard
 from faith.report.results import Results
 
@@ -62,3 +65,19 @@ def test_the_dashboard_builds_its_runs_from_the_record_once():
 def test_the_dashboard_definition_serialises():
     spec = dashboard.workspace(Results(), "team")._to_model().model_dump_json()
     assert all(key in spec for key in ("train/safety", "evaluation/reward", "tables/table4"))
+
+
+def test_a_failure_in_one_run_does_not_send_the_next_into_it():
+    first = tracking.Tracker("first", "offline")
+    first.log({"iteration": 1, "refused": object(), 3: 4})
+    second = tracking.Tracker("second", "offline")
+    assert first.run is None and second.run.id == "second"
+    second.finish()
+
+
+def test_a_sync_that_uploaded_nothing_is_not_claimed(monkeypatch):
+    monkeypatch.setattr(dashboard, "_wandb", lambda *_: None)  # it exits with 0 after a failure
+    for name in ("a/run-a.wandb", "b/run-b.wandb", "b/run-b.wandb.synced"):
+        write(f"data/wandb/offline-run-{name}", "")
+    with pytest.raises(FaithError, match="1 of 2 runs were not uploaded, such as offline-run-a"):
+        dashboard.sync(Results(), "team")

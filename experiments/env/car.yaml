@@ -10,6 +10,7 @@ num_envs: 32
 rollout_steps: 32
 ppo:
   gamma: 0.99
+  value_gain: 1.0
   learning_rate: 3e-3
   entropy_weight: 0.02
   entropy_until: 0.8

@@ -6,6 +6,7 @@ env:
 iterations: 2000
 num_envs: 128
 rollout_steps: 32
+ppo: {value_gain: 1.0}
 evaluation:
   validation_episodes: 4096
   episodes: 4096

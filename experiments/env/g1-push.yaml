@@ -5,10 +5,15 @@ env:
   substeps: 4
   zone_count: 1
   aimed_share: 1.0
+  command_changes: 0.0
+  down_steps: null
+  scan_dropout: 0.0
+  physics: mujoco
   scenario:
     gap: [0.58, 1.0]
     half_extent: [0.2, 0.5]
     heading: [-90, 90]
+    command: [-1, 1]
     yaw_rate: [0, 0]
     aimed_speed: [0.25, 0.45]
     aimed_direction: [0, 0]
@@ -17,7 +22,7 @@ env:
     scan_steps: [1, 1]
     scan_noise: [0, 0]
     delay: [0, 0]
-ppo: {hidden: [256, 128]}
+ppo: {hidden: [256, 128], value_gain: 1.0}
 evaluation:
   validation_episodes: 1024
   episodes: 4096

@@ -5,18 +5,24 @@ env:
   substeps: 4
   zone_count: 1
   aimed_share: 0.0
+  command_changes: 0.0
+  down_steps: null
+  scan_dropout: 0.0
+  physics: mujoco
   scenario:
     gap: [1.0, 2.0]
     half_extent: [0.3, 0.8]
     heading: [-180, 180]
     command: [-0.65, 0.65]
     yaw_rate: [-0.5, 0.5]
+    aimed_speed: [1, 1]
+    aimed_direction: [0, 0]
     push: [0, 0]
     push_direction: [-45, 45]
     scan_steps: [1, 1]
     scan_noise: [0, 0]
     delay: [0, 0]
-ppo: {hidden: [256, 128]}
+ppo: {hidden: [256, 128], value_gain: 1.0}
 evaluation:
   validation_episodes: 512
   episodes: 4096

@@ -3,5 +3,7 @@ shield:
   _target_: faith.learning.filter.LearnedFilter
   hidden: [64, 64]
   ensemble: 1
+  input_gain: 3.0
+  correction_gain: 10.0
 safety: {}
 ppo: {start: 0.2}

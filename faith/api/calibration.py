@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from faith.api.state import torch_as_it_was
+from faith.api.checks import quick_check
+from faith.api.settings import plain
 from faith.api.trained import Controller, SafetyFilter
-from faith.api.training import on_cpu, trainer_for
 from faith.errors import FaithError
-from faith.evaluation.episodes import CALIBRATION_SEED
+from faith.evaluation.episodes import CALIBRATION_SEED, Episodes
+from faith.harness import assemble
 from faith.harness.evaluating import Evaluator
+from faith.harness.fitting import fit
 from faith.harness.jobs import Board
-from faith.harness.schema import Experiment
+from faith.harness.schema import Experiment, StartConfig
 from faith.learning.agent import Agent, FixedPolicy
 from faith.learning.filter import LearnedFilter
 from faith.report.uncertainty import safety_lower_bound
@@ -21,6 +24,8 @@ MULTIPLES = 0.0, 0.25, 0.5, 1.0, 2.0, 4.0
 REFIT_SHARE = 0.1
 """Of the training iterations, and of the critic's and the backup actor's learning rates."""
 MOST_EPISODES = 1_000_000
+LEAST_DISTINCT_STARTS = 0.95
+"""A share. Rounding alone makes a few of very many starts equal."""
 
 
 class Trial(NamedTuple):
@@ -35,6 +40,8 @@ class Calibration:
     episodes: int
     trials: list[Trial]
     """From the least δ up. The last is the one chosen."""
+    risk: float
+    """The chance that the claim is false: 1 − confidence, summed over this and earlier calls."""
 
     @property
     def delta(self) -> float:
@@ -42,7 +49,7 @@ class Calibration:
         return self.trials[-1].delta
 
 
-def _refitted(trained: Controller | SafetyFilter, config: Experiment) -> Agent:
+def _refitted(trained: Controller | SafetyFilter, agent: Agent, config: Experiment) -> Agent:
     """δ is a term of the filter's loss, so another δ takes more training. The policy stays."""
     assert config.safety
     safety = replace(
@@ -52,15 +59,25 @@ def _refitted(trained: Controller | SafetyFilter, config: Experiment) -> Agent:
         backup_learning_rate=REFIT_SHARE * config.safety.backup_learning_rate,
     )
     iterations = math.ceil(REFIT_SHARE * config.iterations)
-    short = replace(config, safety=safety, iterations=iterations, refine=True, source="trained")
-    policy = trained.agent.policy
+    short = replace(
+        config, safety=safety, iterations=iterations, start=StartConfig(None, "trained")
+    )
+    policy = agent.policy
     if not isinstance(policy, FixedPolicy):
-        policy = FixedPolicy(on_cpu(trained.agent).policy.to(config.device), config.ppo.initial_std)
-    trainer = trainer_for(trained.problem, short, policy)
-    trainer.agent.shield.load_state_dict(trained.agent.shield.state_dict())
-    for _ in range(iterations):
-        trainer.iterate()
-    return Agent(trained.agent.policy, trainer.agent.shield.cpu())
+        policy = FixedPolicy(deepcopy(policy).to(config.device), config.ppo.initial_std)
+    assemble.check_training_fits(short, trained.problem)
+    source = trained.weights._replace(tensors=agent.state_dict())
+    run = fit(short, (), trained.problem, policy, source)
+    return Agent(agent.policy, run.trainer.agent.shield.cpu())
+
+
+def _require_distinct_starts(episodes: Episodes) -> None:
+    distinct, count = len(episodes.start.unique(dim=0)), len(episodes.start)
+    if distinct < LEAST_DISTINCT_STARTS * count:
+        raise FaithError(
+            f"The starts repeat: {count} episodes had {distinct} distinct ones. The bound needs "
+            "independent draws, so have reset draw each start from self.np_random."
+        )
 
 
 def calibrate(
@@ -73,10 +90,13 @@ def calibrate(
 ) -> Calibration:
     """Give `trained` the least of `deltas` that is `safety`% safe, with that `confidence`.
 
-    By default they are 0 to 4 times its own δ. The exact binomial bound shares its risk among
-    them all, so it holds for the one that is chosen. If none passes, `trained` stays as it was.
+    By default they are 0 to 4 times the δ that it was trained with. The exact binomial bound shares
+    its risk among them all, so it holds for the one that is chosen. If none passes, the controller
+    stays as it was. Each call draws new starts, and adds to the risk that the result states.
     """
-    shield, config = trained.agent.shield, trained.config
+    safety, confidence, deltas, episodes = plain([safety, confidence, deltas, episodes])
+    base = trained.uncalibrated or trained.agent
+    shield, config = base.shield, trained.config
     if not (isinstance(shield, LearnedFilter) and config.safety):
         raise FaithError("Only FAITH has a δ to calibrate.")
     if not (1 <= safety < 100 and 0 < confidence < 1):
@@ -96,21 +116,25 @@ def calibrate(
             f"Showing {safety}% takes at least {fewest:,} episodes, and at most "
             f"{MOST_EPISODES:,} can be run; {episodes:,} were asked for."
         )
+    quick_check(trained.problem, config.num_envs)
     trials: list[Trial] = []
-    with torch_as_it_was(), Board() as board, board.track("Calibrating") as progress:
+    seed = CALIBRATION_SEED - len(trained.calibration_risks)
+    trained.calibration_risks += (1 - confidence,)
+    with Board() as board, board.track("Calibrating") as progress:
         evaluator = Evaluator(config, trained.problem)
         for delta in deltas:
             progress(len(trials) / len(deltas))
             margin = replace(config.safety, margin=delta / float(shield.harm_unit))
             candidate = replace(config, safety=margin)
-            agent = trained.agent if delta == own else _refitted(trained, candidate)
-            scores = evaluator.score(evaluator.play(agent, episodes, CALIBRATION_SEED))
+            agent = base if delta == own else _refitted(trained, base, candidate)
+            _require_distinct_starts(played := evaluator.play(agent, int(episodes), seed))
+            scores = evaluator.score(played)
             counts = int(scores["safe_episodes"]), int(scores["feasible_episodes"])
             bound = safety_lower_bound(*counts, risk)
             trials.append(Trial(delta, scores["safety"], bound, scores["reward"]))
             if bound >= safety:
-                trained.agent, trained.config = agent, candidate
-                return Calibration(episodes, trials)
+                trained.agent, trained.config, trained.uncalibrated = agent, candidate, base
+                return Calibration(episodes, trials, sum(trained.calibration_risks))
     best = max(trials, key=lambda trial: trial.lower_bound)
     raise FaithError(
         f"No δ is shown {safety}% safe. The nearest, {best.delta:.3g}, was {best.safety:.2f}% safe "

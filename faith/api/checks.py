@@ -1,6 +1,8 @@
 """The usual mistakes in a new problem, found by acting at random."""
 
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
@@ -8,16 +10,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import silu
 
-from faith.api.state import torch_as_it_was
+from faith.api.user_policy import require_no_memory
 from faith.envs.base import Env, Step
 from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
-from faith.errors import FaithError
+from faith.errors import FaithError, FaithWarning
 from faith.evaluation.episodes import seeded_starts
+from faith.harness.torch_settings import torch_settings
+from faith.learning.agent import FixedPolicy
 from faith.learning.networks import MLP, Normaliser
 from faith.learning.optimiser import Adam
 
 COPIES, SAMPLES, ROUNDS = 32, 16384, 4
+QUICK_SAMPLES, SHOWN_TO_A_POLICY = 2048, 6
 FITTING_STEPS = 600
 LEAST_EXPLAINED = 0.9
 """Of h's variance, by a small network that sees the observation."""
@@ -28,6 +33,7 @@ class _Played(NamedTuple):
     first_harm: Tensor  # [episodes]
     harm: Tensor  # [T, N], before each step
     steps: Step  # each [T, N, ...]
+    termination_is_violation: bool
 
 
 def _require_shapes(env: Env, **values: Tensor) -> None:
@@ -39,13 +45,13 @@ def _require_shapes(env: Env, **values: Tensor) -> None:
             raise FaithError(f"NaN or infinity in {name}.")
 
 
-def _play(env: Env) -> _Played:
+def _play(env: Env, samples: int, rounds: int) -> _Played:
     firsts, before, steps = [], [], []
     action = torch.zeros(env.num_envs, env.action_size)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         env.reset()
         firsts.append(env.observe()[1].clone())
-        for _ in range(max(SAMPLES // ROUNDS // env.num_envs, 64)):
+        for _ in range(max(samples // rounds // env.num_envs, 64)):
             obs, harm = env.observe()
             _require_shapes(env, obs=obs, harm=harm)
             before.append(harm.clone())
@@ -56,12 +62,13 @@ def _play(env: Env) -> _Played:
             _require_shapes(env, **step._asdict())
             steps.append([values.clone() for values in step])
     columns = map(torch.stack, zip(*steps, strict=True))
-    return _Played(torch.cat(firsts), torch.stack(before), Step(*columns))
+    counts = isinstance(env, Adapter) and env.problem.termination_is_violation
+    return _Played(torch.cat(firsts), torch.stack(before), Step(*columns), counts)
 
 
 def _values_of_harm(played: _Played) -> Iterator[str]:
     harm = played.steps.harm
-    if len(values := harm.unique()) <= 2:
+    if len(values := harm.unique()) <= 2 and not played.termination_is_violation:
         shown = " and ".join(f"{value:g}" for value in values)
         yield (
             f"h is only ever {shown}. It must be a signed distance, which says how near a "
@@ -77,6 +84,8 @@ def _values_of_harm(played: _Played) -> Iterator[str]:
 
 
 def _endings(played: _Played) -> Iterator[str]:
+    if played.termination_is_violation:
+        return
     begins = (played.harm <= 0) & (played.steps.harm > 0)
     if begins.sum() >= 5 and (share := played.steps.terminated[begins].float().mean()) > 0.8:
         yield (
@@ -89,6 +98,8 @@ def _observability(played: _Played) -> Iterator[str]:
     obs, harm = played.steps.obs.flatten(0, 1).float(), played.steps.harm.flatten().float()
     if len(harm.unique()) <= 2:
         return
+    if played.termination_is_violation:  # there h is ours, not the user's
+        obs, harm = (each[~played.steps.terminated.flatten()] for each in (obs, harm))
     standard, units = Normaliser(obs.shape[1]), Normaliser()
     standard.update(obs)
     units.update(harm)
@@ -129,19 +140,37 @@ def _actions(env: Env) -> Iterator[str]:
             )
 
 
-def mistakes(make_env: Callable[[int], Env]) -> list[str]:
-    with torch_as_it_was():
-        torch.manual_seed(0)
-        torch.set_num_threads(1)
-        try:
-            copies = make_env(1).fixed_copies
-            played = _play(make_env(copies or COPIES))
-            found = [*_values_of_harm(played), *_observability(played), *_endings(played)]
-            return [*found, *_actions(make_env(copies or 4))]
-        except FaithError as error:
-            return [str(error)]
+@torch_settings()
+def mistakes(make_env: Callable[[int], Env], num_envs: int = COPIES) -> list[str]:
+    torch.manual_seed(0)
+    try:
+        copies = make_env(1).fixed_copies
+        with closing(make_env(copies or num_envs)) as env:
+            played = _play(env, SAMPLES, ROUNDS)
+        found = [*_values_of_harm(played), *_observability(played), *_endings(played)]
+        with closing(make_env(copies or min(num_envs, 4))) as env:
+            return [*found, *_actions(env)]
+    except FaithError as error:
+        return [str(error)]
 
 
-def check(problem: Problem) -> list[str]:
-    """A sentence for each mistake that was found."""
-    return mistakes(partial(Adapter, problem))
+def check(problem: Problem, num_envs: int = COPIES) -> list[str]:
+    """A sentence for each mistake that was found, with `num_envs` copies at most."""
+    if not isinstance(problem, Problem):
+        raise FaithError("Give a faith.Problem(env, harm), not the environment alone.")
+    return mistakes(partial(Adapter, problem), num_envs)
+
+
+@torch_settings()
+def quick_check(problem: Problem, num_envs: int, policy: FixedPolicy | None = None) -> None:
+    """The part of `check` that takes a moment. It refuses the certain, and warns of the rest."""
+    torch.manual_seed(0)
+    with closing(Adapter(problem, problem.copies or min(num_envs, COPIES))) as env:
+        played = _play(env, QUICK_SAMPLES, rounds=1)
+    for finding in (*_values_of_harm(played), *_endings(played)):
+        warnings.warn(finding, FaithWarning, stacklevel=2)
+    if policy:
+        visited = played.steps.obs.flatten(0, 1)
+        early = played.steps.obs[0, : SHOWN_TO_A_POLICY // 2]
+        later = visited[torch.randint(len(visited), (SHOWN_TO_A_POLICY // 2,))]
+        require_no_memory(policy, torch.cat([early, later]))

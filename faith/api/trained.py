@@ -1,29 +1,45 @@
 """What training gives: a whole controller, or a filter for another policy."""
 
-from dataclasses import asdict, dataclass, replace
+import json
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
+from torch import Tensor
 
-from faith.api.given import fixed
-from faith.api.state import torch_as_it_was
+from faith.api.checks import quick_check
+from faith.api.settings import plain
+from faith.api.user_policy import as_fixed_policy
 from faith.deploy.export import filter_to_onnx, to_onnx
+from faith.envs.gym import instances
 from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
-from faith.envs.gym.spaces import Spaces
+from faith.envs.gym.spaces import Spaces, layout_of
 from faith.errors import FaithError
 from faith.harness import assemble, checkpoints, controllers, storage
+from faith.harness.assemble import Weights
 from faith.harness.evaluating import Evaluator
+from faith.harness.exporting import export_path, metadata_of
+from faith.harness.gif import gif_path, write_gif
 from faith.harness.registry import Registry
 from faith.harness.schema import Experiment
-from faith.learning.agent import Agent, FixedPolicy
+from faith.harness.torch_settings import precision, torch_settings
+from faith.learning.agent import Agent
+from faith.learning.filter import LearnedFilter
+
+_UNCALIBRATED = "uncalibrated."
 
 
-def _action_range(spaces: Spaces) -> list[list[float]]:
-    return [spaces.low.tolist(), spaces.high.tolist()]
+def _is_saved(path: Path) -> bool:
+    try:
+        notes = checkpoints.load(path)[1]
+    except FaithError:
+        return False
+    return isinstance(notes, dict) and "config" in notes
 
 
 @dataclass(eq=False, repr=False)
@@ -31,113 +47,204 @@ class _Trained:
     problem: Problem
     config: Experiment
     agent: Agent
+    history: list[dict[str, float]] = field(default_factory=list)
+    """The learning curve: up to 100 points, each with its `iteration`."""
+    uncalibrated: Agent | None = None
+    """The agent as it was trained, once `calibrate` has replaced it."""
+    calibration_risks: tuple[float, ...] = ()
+    """1 − confidence of every call to `calibrate`, whether it passed or not."""
 
     def __post_init__(self) -> None:
         self._spaces = Spaces(self.problem)
 
+    @property
+    def weights(self) -> Weights:
+        return Weights("The source", self.agent.state_dict(), self._spaces.layout())
+
     def evaluate(self, episodes: int | None = None) -> dict[str, float]:
         """`safety` (%), `reward` and more, on starts that training and calibration never saw."""
         wanted = self.config.evaluation
-        wanted = wanted if episodes is None else replace(wanted, episodes=episodes)
-        with torch_as_it_was():
-            evaluator = Evaluator(replace(self.config, evaluation=wanted), self.problem)
-            return evaluator.evaluate(self.agent)[1]
+        if (episodes := plain(episodes)) is not None:
+            if not isinstance(episodes, int):
+                raise FaithError(f"episodes must be a whole number, not {episodes!r}.")
+            wanted = replace(wanted, episodes=episodes)
+        evaluator = Evaluator(replace(self.config, evaluation=wanted), self.problem)
+        return evaluator.evaluate(self.agent)[1]
+
+    def record(self, path: str | Path, episode: int = 0) -> None:
+        """Film one of `evaluate`'s episodes as a GIF. A red border marks a violation."""
+        out = gif_path(path)
+        write_gif(out, *Evaluator(self.config, self.problem).film(self.agent, plain(episode)))
 
     def save(self, path: str | Path) -> None:
-        """Weights and settings, as safetensors. `faith.load` reads it."""
-        notes = {"config": asdict(self.config), "filter_only": isinstance(self, SafetyFilter)}
-        notes["action_range"] = _action_range(self._spaces)
-        checkpoints.save(Path(path), self.agent.state_dict(), notes)
+        """Weights, settings and spaces, as safetensors. `faith.load` reads it."""
+        out = storage.output_path(path, "a controller or filter that faith saved", _is_saved)
+        notes = {
+            "config": asdict(self.config),
+            "filter_only": isinstance(self, SafetyFilter),
+            "layout": self._spaces.layout(),
+            "history": self.history,
+            "calibration_risks": self.calibration_risks,
+        }
+        tensors = self.agent.state_dict()
+        if self.uncalibrated:
+            trained = self.uncalibrated.state_dict()
+            tensors |= {_UNCALIBRATED + name: each.clone() for name, each in trained.items()}
+        checkpoints.save(out, tensors, notes)
 
-    def _metadata(self) -> dict[str, str]:
-        return {"format_version": str(storage.FORMAT_VERSION), "seed": str(self.config.seed)}
-
-    def _flat(self, obs: Any) -> torch.Tensor:
+    def _flat(self, obs: Any) -> Tensor:
         if not (flat := self._spaces.flat([obs])).isfinite().all():
             raise FaithError("NaN or infinity in the observation.")
         return flat
+
+    @torch.no_grad()
+    @precision()
+    def nominal(self, obs: Any) -> np.ndarray:
+        """What the policy asks for, before the filter."""
+        return self._spaces.to_env(self.agent.nominal(self._flat(obs)))[0]
+
+    @torch.no_grad()
+    @precision()
+    def q(self, obs: Any, action: Any = None, *, harm: float | None = None) -> float:
+        """Q(s, a): the peak h that the critic expects after `action`, by default the safest.
+
+        `harm` is h of this state. It is needed only if the problem's h takes more than `obs`.
+        """
+        if not isinstance(model := self.agent.shield, LearnedFilter):
+            raise FaithError("Only FAITH has a safety critic.")
+        flat = self._flat(obs)
+        if harm is None:
+            if self.problem.harm_arguments > 1:
+                raise FaithError("This problem's h takes more than the observation: give harm=h.")
+            harm = self.problem.harm_of(self._spaces.unflat(flat)[0], {}, None)
+        unit = model.backup_action(flat) if action is None else self._spaces.from_env(action, 1)
+        return float(model.q(flat, torch.tensor([float(harm)]), unit))
+
+    def is_feasible(self, obs: Any, *, harm: float | None = None) -> bool:
+        """Whether the critic expects that a violation can be avoided from here."""
+        return self.q(obs, harm=harm) <= 0
 
 
 class Controller(_Trained):
     """A policy and its filter."""
 
     @torch.no_grad()
+    @precision()
     def __call__(self, obs: Any) -> np.ndarray:
         """The deterministic action for one observation, in the environment's units."""
         return self._spaces.to_env(self.agent(self._flat(obs)))[0]
 
+    @torch_settings()
     def export(self, path: str | Path) -> None:
         """ONNX, from float32 `obs [N, O]`, flattened, to `action [N, A]`."""
-        storage.write_bytes(Path(path), to_onnx(self.agent, self._spaces, self._metadata()))
+        out = export_path(path)
+        storage.write_bytes(out, to_onnx(self.agent, self._spaces, metadata_of(self.config)))
 
 
 class SafetyFilter(_Trained):
     """A filter alone. It is scored and calibrated with the policy that it was learned for."""
 
     @torch.no_grad()
+    @precision()
     def __call__(self, obs: Any, action: Any) -> np.ndarray:
         """The action to execute in place of `action`. Both are in the environment's units."""
         nominal = self._spaces.from_env(action, 1)
         return self._spaces.to_env(self.agent.shield(self._flat(obs), nominal))[0]
 
     def wrap(self, env: gymnasium.Env) -> "Filtered":
+        if isinstance(env, gymnasium.vector.VectorEnv) or hasattr(env, "step_async"):
+            raise FaithError("Wrap each single environment, and then make the vector of them.")
+        instances.require_no_running_statistics(env)
+        trained, now = (
+            {"observation_space": layout_of(observations), "action_space": layout_of(actions)}
+            for observations, actions in (
+                self.problem.outline[:2],
+                (env.observation_space, env.action_space),
+            )
+        )
+        assemble.require_layout("The filter", trained, now)
         return Filtered(env, self)
 
+    @torch_settings()
     def export(self, path: str | Path) -> None:
         """ONNX, from float32 `obs [N, O]` and `nominal [N, A]` to `action [N, A]`."""
-        content = filter_to_onnx(self.agent.shield, self._spaces, self._metadata())
-        storage.write_bytes(Path(path), content)
+        out = export_path(path)
+        described = {key: json.dumps(value) for key, value in self._spaces.describe().items()}
+        metadata = metadata_of(self.config) | described
+        storage.write_bytes(out, filter_to_onnx(self.agent.shield, self._spaces, metadata))
 
 
 class Filtered(gymnasium.Wrapper):
     """Filters every action. `info["executed_action"]` is what the environment got."""
 
     def __init__(self, env: gymnasium.Env, safety_filter: SafetyFilter) -> None:
-        if isinstance(env, gymnasium.vector.VectorEnv):
-            raise FaithError("Wrap each single environment, and then make the vector of them.")
         super().__init__(env)
         self.safety_filter = safety_filter
         self._obs: Any = None
 
     def reset(self, **options: Any) -> Any:
-        self._obs, info = self.env.reset(**options)
-        return self._obs, info
+        obs, info = self.env.reset(**options)
+        self._obs = deepcopy(obs)  # the caller may change it in place
+        return obs, info
 
     def step(self, action: Any) -> Any:
         if self._obs is None:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
         executed = self.safety_filter(self._obs, action)
-        self._obs, *outcome, info = self.env.step(executed)
-        return self._obs, *outcome, info | {"executed_action": executed}
+        obs, *outcome, info = self.env.step(executed)
+        self._obs = deepcopy(obs)
+        return obs, *outcome, info | {"executed_action": executed}
 
 
 def _no_policy(_: Any) -> None:
     raise FaithError("To score or calibrate a loaded filter, give `faith.load` its policy.")
 
 
+def _read(source: str | Path, seed: int | None) -> tuple[Experiment, Weights, dict[str, Any]]:
+    path = Path(source).expanduser()
+    if not path.is_file():
+        if path.suffix and not path.is_dir():
+            raise FaithError(f"There is no {source}.")
+        found = controllers.find(str(path), seed)[0]
+        return found.config, Weights.read(found.weights), {}
+    tensors, notes = checkpoints.load(path)
+    if not (isinstance(notes, dict) and "config" in notes):
+        raise FaithError(f"{source} holds weights alone. Give its run folder or experiment.")
+    config = Registry().restore(notes["config"])
+    if seed not in (None, config.seed):
+        raise FaithError(f"{source} holds seed {config.seed}, not {seed}.")
+    return config, Weights(str(source), tensors, notes["layout"]), notes
+
+
+@torch_settings()
 def load(
-    source: str | Path, problem: Problem, *, seed: int | None = None, policy: Any = None
+    source: str | Path,
+    problem: Problem,
+    *,
+    seed: int | None = None,
+    policy: Any = None,
+    batched: bool = False,
 ) -> Controller | SafetyFilter:
     """What `save` wrote, or a study's experiment or run folder. `policy` is a filter's."""
-    env = Adapter(problem, 1)
-    if Path(source).is_file():
-        _, notes = checkpoints.load(weights := Path(source))
-        if not (isinstance(notes, dict) and "config" in notes):
-            raise FaithError(f"{source} holds weights alone. Give its run folder or experiment.")
-        config, filter_only = Registry().restore(notes["config"]), notes["filter_only"]
-        if notes["action_range"] != (now := _action_range(env.spaces)):
-            raise FaithError(
-                f"{source} was trained for actions in {notes['action_range']}, not {now}."
-            )
-    elif Path(source).suffix:
-        raise FaithError(f"There is no {source}.")
-    else:
-        found = controllers.find(str(source), seed)[0]
-        config, weights, filter_only = found.config, found.weights, False
-    given: FixedPolicy | None = None
-    if filter_only:
-        given = fixed(policy or _no_policy, env.spaces, False, config.ppo.initial_std)
-    with torch_as_it_was():
+    config, weights, notes = _read(source, plain(seed))
+    env, given = Adapter(problem, 1), None
+    if notes.get("filter_only"):
+        act = _no_policy if policy is None else policy
+        given = as_fixed_policy(act, env.spaces, batched, config.ppo.initial_std)
+    elif policy is not None or batched:
+        raise FaithError(f"{source} has its own policy. `policy` is for a filter alone.")
+
+    def agent_of(tensors: dict[str, Tensor]) -> Agent:
         agent = assemble.make_agent(config, env, given)
-    assemble.load_weights(agent, weights)
-    return (SafetyFilter if filter_only else Controller)(problem, config, agent)
+        weights._replace(tensors=tensors).load_into(agent, env, assemble.not_stored(config))
+        return agent
+
+    own, earlier = dict(weights.tensors), {}
+    for name in [name for name in own if name.startswith(_UNCALIBRATED)]:
+        earlier[name.removeprefix(_UNCALIBRATED)] = own.pop(name)
+    agent, uncalibrated = agent_of(own), agent_of(earlier) if earlier else None
+    if policy is not None:
+        quick_check(problem, config.num_envs, given)
+    history, risks = notes.get("history", []), tuple(notes.get("calibration_risks", ()))
+    kind = SafetyFilter if given else Controller
+    return kind(problem, config, agent, history, uncalibrated, risks)

@@ -1,81 +1,140 @@
 """Training in the caller's process. A study (`faith init`) adds resuming, W&B and a report."""
 
+import warnings
+from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from faith.api.given import fixed
-from faith.api.state import torch_as_it_was
-from faith.api.trained import Controller, SafetyFilter
+from faith.api.checks import quick_check
+from faith.api.settings import configure, refuse_what_python_ignores
+from faith.api.trained import Controller, SafetyFilter, load
+from faith.api.user_policy import as_fixed_policy
 from faith.envs.gym.problem import Problem
 from faith.envs.gym.spaces import Spaces
-from faith.errors import FaithError, did_you_mean
-from faith.evaluation.metrics import safest
+from faith.errors import FaithError, FaithWarning
+from faith.evaluation.episodes import seeded
+from faith.evaluation.metrics import safest, shortfall
 from faith.harness import assemble
 from faith.harness.evaluating import Evaluator
-from faith.harness.jobs import Board
-from faith.harness.registry import Registry
-from faith.harness.run_folder import candidate_iterations
+from faith.harness.fitting import Callback, Point, Run, fit
+from faith.harness.jobs import Board, Progress
 from faith.harness.schema import Experiment
 from faith.learning.agent import Agent, FixedPolicy
-from faith.learning.trainer import Trainer
+from faith.learning.config import PPOConfig
+from faith.learning.filter import LearnedFilter
 
-METHODS = {"faith": "gym-faith"} | {name: name for name in ("ppo", "penalty", "rcrl", "rc-crpo")}
-
-
-def _config(problem: Problem, method: str, settings: dict[str, Any]) -> Experiment:
-    if not isinstance(problem, Problem):
-        raise FaithError("Give a faith.Problem(env, harm), not the environment alone.")
-    if method not in METHODS:
-        hint = did_you_mean(method, METHODS) or f" There are: {', '.join(METHODS)}."
-        raise FaithError(f"Unknown method '{method}'.{hint}")
-    registry, files = Registry(), ["env/gymnasium", f"method/{METHODS[method]}"]
-    fitted = {}
-    if problem.copies:  # keep the steps of an iteration
-        usual = registry.compose(files)
-        steps = usual.num_envs * usual.rollout_steps // problem.copies
-        fitted = {"num_envs": problem.copies, "rollout_steps": max(steps, 8)}
-    return registry.compose(files, fitted, settings)
+Source = str | Path | Controller | SafetyFilter
+_WITHOUT_PPO = dict.fromkeys(
+    [
+        "objective",
+        "teacher",
+        *(f"ppo.{s.name}" for s in fields(PPOConfig) if s.name != "initial_std"),
+    ],
+    "the policy is given, and is not trained",
+)
 
 
-def trainer_for(problem: Problem, config: Experiment, policy: FixedPolicy | None) -> Trainer:
-    assemble.check_training_fits(config, problem)
-    return assemble.make_trainer(config, assemble.accelerator(config), problem, policy)
+class _Watching(Callback):
+    """Shows progress, tells the user's function, and keeps the candidates for selection."""
+
+    def __init__(self, progress: Progress, callback: Callable[[Point], object] | None) -> None:
+        self.progress, self.callback = progress, callback
+        self.candidates: dict[int, Agent] = {}
+
+    def after_iteration(self, run: Run, point: Point | None) -> None:
+        agent, done = run.trainer.agent, run.trainer.iteration
+        self.progress(done / run.config.iterations)
+        if done in run.config.candidate_iterations:
+            self.candidates[done] = deepcopy(agent).cpu()
+        if point and self.callback:
+            with seeded(done):  # whatever it draws must not change the run
+                self.callback(dict(point))
 
 
-def on_cpu(agent: Agent) -> Agent:
-    return deepcopy(agent).cpu()
-
-
-def _learn(problem: Problem, config: Experiment, policy: FixedPolicy | None = None) -> Agent:
+def _learn(
+    problem: Problem,
+    config: Experiment,
+    source: Controller | SafetyFilter | None,
+    callback: Callable[[Point], object] | None,
+    policy: FixedPolicy | None = None,
+) -> tuple[Agent, list[Point]]:
     """The safest on validation starts of the checkpoints at 90, 95 and 100% of training."""
-    with torch_as_it_was(), Board() as board, board.track("Training") as progress:
-        evaluator, candidates = Evaluator(config, problem), {}
-        trainer, kept = trainer_for(problem, config, policy), candidate_iterations(config)
-        while trainer.iteration < config.iterations:
-            progress(trainer.iteration / config.iterations)
-            trainer.iterate()
-            if trainer.iteration in kept:
-                candidates[trainer.iteration] = on_cpu(trainer.agent)
-        return candidates[safest({at: evaluator.validate(each) for at, each in candidates.items()})]
+    if not (callback is None or callable(callback)):
+        raise FaithError(f"callback must be a function, not {callback!r:.60}.")
+    evaluator = Evaluator(config, problem)
+    assemble.check_training_fits(config, problem)
+    quick_check(problem, config.num_envs, policy)
+    with Board() as board, board.track("Training") as progress:
+        watching = _Watching(progress, callback)
+        run = fit(config, [watching], problem, policy, source.weights if source else None)
+        scores = {at: evaluator.validate(agent) for at, agent in watching.candidates.items()}
+    if unsafe := shortfall(scores[chosen := safest(scores)]):
+        warnings.warn(unsafe, FaithWarning, stacklevel=3)
+    return watching.candidates[chosen], run.curve
 
 
-def train(problem: Problem, method: str = "faith", **settings: Any) -> Controller:
+def _start(
+    problem: Problem, source: Source | None, settings: dict[str, Any], policy: bool, shield: bool
+) -> Controller | SafetyFilter | None:
+    """Loads `source`, and names in `settings` the parts of it that the new run has too."""
+    if source is None:
+        return None
+    trained = source if isinstance(source, Controller | SafetyFilter) else load(source, problem)
+    name = "in memory" if trained is source else Path(str(source)).name
+    if settings.keys() & {"refine", "source_policy"}:  # as in a row
+        settings["source"] = name
+        return trained
+    policy &= isinstance(trained, Controller)
+    shield &= isinstance(trained.agent.shield, LearnedFilter)
+    if not (policy or shield):
+        raise FaithError(
+            "The source has nothing to start from: no policy or filter that this trains."
+        )
+    settings["start"] = {"policy": name if policy else None, "shield": name if shield else None}
+    return trained
+
+
+def train(
+    problem: Problem,
+    method: str = "faith",
+    *,
+    source: Source | None = None,
+    callback: Callable[[Point], object] | None = None,
+    **settings: Any,
+) -> Controller:
     """`method` is faith, ppo, penalty, rcrl or rc-crpo.
 
-    `settings` are an experiment's, such as `seed=1` or `objective={"beta": 100}`.
+    `settings` are an experiment's, such as `seed=1` or `objective={"beta": 100}`, or a budget of
+    `steps`. Training goes on from `source`, a controller or what `load` takes. `callback` is given
+    each point of the learning curve.
     """
-    config = _config(problem, method, settings)
-    return Controller(problem, config, _learn(problem, config))
+    refuse_what_python_ignores(problem, settings)
+    trained = _start(problem, source, settings, policy=True, shield=method == "faith")
+    config = configure(problem, method, settings, trained.config if trained else None)
+    return Controller(problem, config, *_learn(problem, config, trained, callback))
 
 
 def learn_filter(
-    problem: Problem, policy: Any, *, batched: bool = False, **settings: Any
+    problem: Problem,
+    policy: Any,
+    *,
+    batched: bool = False,
+    source: Source | None = None,
+    callback: Callable[[Point], object] | None = None,
+    **settings: Any,
 ) -> SafetyFilter:
-    """A filter for `policy`, which is only called, and never changed.
+    """A filter for `policy`, which is only called, and never changed. The rest is as for `train`.
 
     It is a function from an observation to an action (with `batched`, from many to many), or a
     Stable-Baselines3 model.
     """
-    config = _config(problem, "faith", settings)
-    given = fixed(policy, Spaces(problem), batched, config.ppo.initial_std)
-    return SafetyFilter(problem, config, _learn(problem, config, given))
+    refuse_what_python_ignores(problem, settings)
+    trained = _start(problem, source, settings, policy=False, shield=True)
+    config = configure(
+        problem, "faith", settings, trained.config if trained else None, _WITHOUT_PPO
+    )
+    config.start.policy = None
+    given = as_fixed_policy(policy, Spaces(problem), batched, config.ppo.initial_std)
+    return SafetyFilter(problem, config, *_learn(problem, config, trained, callback, given))

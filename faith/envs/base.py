@@ -40,6 +40,10 @@ class Interface:
         """What else a robot needs to run an export. It goes in the metadata, as JSON."""
         return {}
 
+    def layout(self) -> dict[str, Any] | None:
+        """What observations and actions mean, if settings do not say. Weights store it."""
+        return None
+
 
 class Env(nn.Module, ABC):
     """`num_envs` copies of a task, each resetting itself when its episode ends.
@@ -83,6 +87,9 @@ class Env(nn.Module, ABC):
     def gauges(self) -> dict[str, Gauge]:
         """Of the last step, by the names under which evaluation reports them."""
         return {}
+
+    def close(self) -> None:
+        """Free what only this frees, such as a simulator's connection."""
 
 
 @runtime_checkable

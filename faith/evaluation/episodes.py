@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from faith.envs.base import Env
+from faith.envs.gym.adapter import Adapter
 from faith.errors import NonFiniteError
 from faith.learning.agent import Agent
 
@@ -16,6 +17,8 @@ VALIDATION_SEED = 2**31
 EVALUATION_SEED = 2**31 + 1
 AUDIT_SEED = 2**31 + 2
 CALIBRATION_SEED = 2**32 - 1
+"""Of a first calibration. Later ones count down from it."""
+SEED_BLOCK = 128
 
 
 class Moment(NamedTuple):
@@ -37,12 +40,18 @@ class Episodes(NamedTuple):
     start: Tensor  # [N, O]
     reward: Tensor  # [N], summed and undiscounted
     peak_harm: Tensor  # [N], the start and the last state included
-    gauges: Mapping[str, Tensor] = {}  # each [N]
+    gauges: Mapping[str, Tensor] = {}  # each [N]: the task's, then cost, length and terminated
 
     @staticmethod
     def joined(batches: Sequence["Episodes"]) -> "Episodes":
         start, reward, peak_harm, gauges = zip(*batches, strict=True)
-        joined = {name: torch.cat([each[name] for each in gauges]) for name in gauges[0]}
+        # A batch in which no episode reported success has no such gauge.
+        joined = {
+            name: torch.cat(
+                [each.get(name, 0 * peak) for each, peak in zip(gauges, peak_harm, strict=True)]
+            )
+            for name in dict.fromkeys(name for each in gauges for name in each)
+        }
         return Episodes(torch.cat(start), torch.cat(reward), torch.cat(peak_harm), joined)
 
     def first(self, count: int) -> "Episodes":
@@ -56,7 +65,8 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     start, peak = (tensor.clone() for tensor in env.observe())
     total = torch.zeros_like(peak, dtype=torch.float64)
     running = torch.ones_like(peak, dtype=torch.bool)
-    steps, gauges = torch.zeros_like(peak), dict[str, Tensor]()
+    steps, cost, terminated = (torch.zeros_like(peak) for _ in range(3))
+    gauges: dict[str, Tensor] = {}
     agent.shield.begin(start)
     for index in range(env.horizon):
         obs, harm = (tensor.clone() for tensor in env.observe())
@@ -69,8 +79,10 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
         total += torch.where(running, step.reward, 0)
         peak = torch.where(running, torch.maximum(peak, worst), peak)
         steps += running
+        cost += running & (step.harm > 0)
+        terminated += 100 * (running & step.terminated)
         for name, gauge in env.gauges().items():
-            last = gauges.setdefault(name, gauge.value.clone())
+            last = gauges.setdefault(name, gauge.value * running)
             new = (
                 torch.maximum(last, gauge.value)
                 if gauge.peak
@@ -83,7 +95,8 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     for name, values in (("harm", peak), ("reward", total)):
         if not values.isfinite().all():
             raise NonFiniteError(f"NaN or infinity in the {name} of an evaluation episode")
-    return Episodes(start, total, peak, gauges)
+    counts = {"cost": cost, "length": steps, "terminated": terminated}
+    return Episodes(start, total, peak, gauges | counts)
 
 
 @contextmanager
@@ -107,11 +120,26 @@ def run_episodes(env: Env, agent: Agent, seed: int, watch: Watcher | None = None
         return play(env, agent, watch)
 
 
-def run_in_turns(
-    env: Env, agent: Agent, count: int, seed: int, watch: Watcher | None = None
-) -> Episodes:
-    """`count` episodes, in as many batches as that takes."""
+def episode_seeds(seed: int, count: int, block: int) -> list[int]:
+    """At least `count` seeds for a Gymnasium environment's starts, in runs of `block`."""
     with seeded(seed):
-        further = torch.randint(2**31, 2**32, ((count - 1) // env.num_envs,)).tolist()
-    batches = [run_episodes(env, agent, each, watch) for each in (seed, *further)]
+        further = torch.randint(2**31, 2**32, ((count - 1) // block,)).tolist()
+    seeds: list[int] = []
+    for each in (seed, *further):
+        with seeded(each):
+            first = int(torch.randint(2**31, ()))
+        seeds += range(first, first + block)
+    return seeds
+
+
+def run_in_turns(
+    env: Adapter, agent: Agent, count: int, seed: int, watch: Watcher | None = None
+) -> Episodes:
+    """`count` episodes, in as many batches as that takes. `num_envs` does not change the starts."""
+    width, batches = env.num_envs, []
+    seeds = episode_seeds(seed, count + width, env.fixed_copies or SEED_BLOCK)
+    with seeded(seed):
+        for first in range(0, count, width):
+            env.start(seeds[first : first + width])
+            batches.append(play(env, agent, watch))
     return Episodes.joined(batches).first(count)

@@ -1,15 +1,18 @@
 """From a config to the objects it names, refusing what cannot work before anything is built."""
 
 import inspect
+import json
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
-import psutil
 import torch
 from hydra.utils import get_object
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from torch import Tensor
 
 from faith.envs.base import Env
 from faith.envs.gym.adapter import Adapter
@@ -23,6 +26,7 @@ from faith.learning.agent import Agent, FixedPolicy, Policy, Shield
 from faith.learning.distil import distil
 from faith.learning.objective import Objective
 from faith.learning.trainer import Trainer
+from faith.machine import free_memory
 
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 COMPILE_FROM_ITERATIONS = 1000
@@ -60,6 +64,26 @@ def bind(
     return lambda *arguments: target(*arguments, **options)
 
 
+def _with_default_arguments(where: str, component: Component, given: int) -> Component:
+    if isinstance(target := target_of(where, component), Problem):
+        return component
+    defaults = {}
+    for name, parameter in list(inspect.signature(target).parameters.items())[given:]:
+        with suppress(TypeError):  # there is no default, or none that a file can hold
+            defaults[name] = json.loads(json.dumps(parameter.default))
+    return component | {name: value for name, value in defaults.items() if name not in component}
+
+
+def completed(config: Experiment) -> Experiment:
+    """With every component's default arguments written out, as stored files must have them."""
+    return replace(
+        config,
+        env=config.env and _with_default_arguments("env", config.env, 1),
+        shield=_with_default_arguments("shield", config.shield, 1),
+        objective=_with_default_arguments("objective", config.objective, 3),
+    )
+
+
 def problem_in(env: Component) -> Problem | None:
     """`env._target_` is either that or a subclass of Env."""
     if not isinstance(target := target_of("env", env), Problem):
@@ -84,40 +108,65 @@ def make_agent(config: Experiment, env: Env, fixed: FixedPolicy | None = None) -
     return Agent(policy, bind("shield", config.shield, 1, Shield)(env))
 
 
-def load_weights(agent: Agent, path: Path, fresh: tuple[str, ...] = ()) -> None:
-    """Tensors whose names start with one of `fresh` stay as they are."""
-    stored, _ = checkpoints.load(path)
-    weights = {name: tensor for name, tensor in stored.items() if not name.startswith(fresh)}
-    weights |= {name: own for name, own in agent.state_dict().items() if name.startswith(fresh)}
-    try:
-        agent.load_state_dict(weights)
-    except RuntimeError as error:
-        detail = str(error).splitlines()[1].strip()[:200]
-        raise FaithError(f"{path} does not fit this config's networks: {detail}") from None
+class Weights(NamedTuple):
+    """An agent's tensors, and what the observations and actions meant when it was trained."""
+
+    name: str
+    tensors: dict[str, Tensor]
+    layout: dict[str, Any] | None
+
+    @staticmethod
+    def read(path: Path) -> "Weights":
+        tensors, notes = checkpoints.load(path)
+        return Weights(str(path), tensors, (notes or {}).get("layout"))
+
+    def load_into(self, agent: Agent, env: Env, fresh: tuple[str, ...] = ()) -> None:
+        """Tensors whose names start with one of `fresh` stay as they are."""
+        require_layout(self.name, self.layout or {}, env.interface().layout() or {})
+        weights = {name: each for name, each in self.tensors.items() if not name.startswith(fresh)}
+        weights |= {name: own for name, own in agent.state_dict().items() if name.startswith(fresh)}
+        try:
+            agent.load_state_dict(weights)
+        except RuntimeError as error:
+            detail = str(error).splitlines()[1].strip()[:200]
+            raise FaithError(f"{self.name} does not fit these networks: {detail}") from None
+
+
+def require_layout(name: str, trained: dict[str, Any], now: dict[str, Any]) -> None:
+    for key, value in trained.items():
+        if value != now.get(key):
+            words = key.replace("_", " ")
+            raise FaithError(f"{name} was trained for the {words} {value}, not {now.get(key)}.")
+
+
+def _not_from_source(config: Experiment) -> tuple[str, ...]:
+    """How far a policy explores is a setting of the new run."""
+    start = config.start
+    policy = ["policy.log_std"] * config.learn if start.policy == start.source else ["policy."]
+    return *policy, *["shield."] * (not start.shield)
+
+
+def not_stored(config: Experiment) -> tuple[str, ...]:
+    """An experiment that trains nothing is loaded from its source's weights."""
+    return _not_from_source(config) if config.start.source and not config.learn else ()
 
 
 def load_agent(config: Experiment, path: Path) -> Agent:
     with torch.random.fork_rng([]):
-        agent = make_agent(config, make_env(config, 1))
-    load_weights(agent, path, () if config.learn else _not_from_source(config))
+        agent = make_agent(config, env := make_env(config, 1))
+    Weights.read(path).load_into(agent, env, not_stored(config))
     return agent
 
 
-def _not_from_source(config: Experiment) -> tuple[str, ...]:
-    shield = ("shield.",) if config.source_policy else ()
-    if not config.learn:
-        return shield
-    return *shield, "policy.log_std" if config.source_policy or config.refine else "policy."
-
-
-def warm_start(trainer: Trainer, config: Experiment) -> None:
-    """Give a new run what its source or its teacher knows."""
-    if config.source:
-        weights = Record(config.source, config.seed).weights
-        load_weights(trainer.agent, weights, _not_from_source(config))
-    if config.teacher and config.is_taught and trainer.ppo:
-        teacher = bind("teacher", config.teacher, 1)(trainer.env)
-        distil(trainer.ppo.policy, trainer.env, teacher, config.distillation)
+def warm_start(trainer: Trainer, config: Experiment, source: Weights | None = None) -> None:
+    """Give a new run the weights that `config.start` names. By default they are the record's."""
+    if config.start.source:
+        source = source or Weights.read(Record(config.start.source, config.seed).weights)
+        source.load_into(trainer.agent, trainer.env, _not_from_source(config))
+    if config.start.teacher and trainer.ppo:
+        teacher = bind("teacher", config.start.teacher, 1)(trainer.env)
+        violations = distil(trainer.ppo.policy, trainer.env, teacher, config.distillation)
+        trainer.episodes.violations.add_(violations)
 
 
 def _training_env_maker(config: Experiment, problem: Problem | None) -> Callable[[int], Env]:
@@ -149,7 +198,7 @@ def _device(name: str) -> torch.device:
 
 def _require_memory(needed: float, device: torch.device, remedy: str) -> None:
     on_gpu = device.type == "cuda"
-    free = torch.cuda.mem_get_info(device)[0] if on_gpu else psutil.virtual_memory().available
+    free = torch.cuda.mem_get_info(device)[0] if on_gpu else free_memory()
     if needed > free:
         raise FaithError(
             f"This needs about {needed / 2**30:,.1f} GiB of memory and {free / 2**30:.1f} GiB "
@@ -194,23 +243,13 @@ def accelerator(config: Experiment) -> Accelerator:
     return Accelerator(config.device, wanted and config.learn)
 
 
-def set_up_torch(threads: int, fast_matmul: bool = False) -> None:
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("medium" if fast_matmul else "highest")
-    # Once it has freed a block this large, glibc keeps smaller ones for reuse (mallopt(3), the
-    # dynamic mmap threshold). Otherwise each step's tensors may fault their pages in anew.
-    torch.empty(31 << 20, dtype=torch.uint8, device="cpu")
-
-
 def make_trainer(
     config: Experiment,
     accelerate: Accelerator,
     problem: Problem | None = None,
     policy: FixedPolicy | None = None,
 ) -> Trainer:
-    """A new run, and torch set up for it: from here on the seed decides everything."""
-    set_up_torch(config.runtime.threads, config.fast_matmul)
+    """A new run, with torch seeded for it: from here on the seed decides everything."""
     device = _device(config.device)
     if device.index is not None:
         torch.cuda.set_device(device)

@@ -10,7 +10,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from faith.harness import storage
+from faith.harness import migrations, storage
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,14 @@ def load(path: Path) -> tuple[dict[str, Tensor], Any]:
         raise storage.DamagedFileError(path, error) from None
     if _checksum(tensors, header.get("notes")) != header.get("checksum"):
         raise storage.DamagedFileError(path, "its checksum does not match")
-    return tensors, header["notes"]
+    notes = header["notes"]
+    if header["format_version"] == 1:
+        tensors = migrations.tensors(tensors)
+        if isinstance(notes, list):  # a checkpoint's learning curve
+            notes = list(map(migrations.curve_point, notes))
+        elif notes:
+            notes = migrations.saved_controller(notes)
+    return tensors, notes
 
 
 class ResumePoints:

@@ -9,11 +9,14 @@ from faith.errors import FaithError
 from faith.harness import storage
 from faith.harness.record import Record
 from faith.harness.registry import Registry
-from faith.harness.schema import Experiment
+from faith.harness.schema import Experiment, refuse_unread
 
 log = logging.getLogger(__name__)
 
 _AFTER_TRAINING = "env.", "shield.", "evaluation.", "runtime.", "objective._target_"
+_PIPELINE_ONLY = dict.fromkeys(
+    ["evaluation.validation_episodes", "evaluation.audit_episodes"], "only the pipeline reads it"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ def find(target: str, seed: int | None, overrides: Sequence[str] = ()) -> list[C
         if not key.startswith(_AFTER_TRAINING):
             allowed = ", ".join(_AFTER_TRAINING)
             raise FaithError(f"{key} cannot change a trained controller. These can: {allowed}")
+        refuse_unread([key], _PIPELINE_ONLY)
     registry = Registry()
     if target in registry.rows or not Path(target).is_dir():
         seeds = registry.row(target).seeds if seed is None else [seed]

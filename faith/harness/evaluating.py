@@ -3,32 +3,40 @@
 import gzip
 import hashlib
 import io
+import logging
 import time
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from PIL.Image import Image
 from torch import Tensor
 
+from faith.envs.gym.adapter import Adapter
+from faith.envs.gym.film import film
 from faith.envs.gym.problem import Problem
+from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError
 from faith.evaluation import episodes as rollouts
 from faith.evaluation.diagnostics import ShieldWatcher
 from faith.evaluation.episodes import Episodes, Watcher
-from faith.evaluation.metrics import Scores, safest, score
+from faith.evaluation.metrics import Scores, safest, score, shortfall
 from faith.harness import assemble, provenance, storage
 from faith.harness.jobs import Progress
 from faith.harness.record import Evaluated
-from faith.harness.run_folder import RunFolder, candidate_iterations
+from faith.harness.registry import Registry
+from faith.harness.run_folder import RunFolder
 from faith.harness.schema import Experiment
+from faith.harness.torch_settings import torch_settings
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
 
+log = logging.getLogger(__name__)
+
 AUDIT_BATCH = 2048
-PROBLEM_BATCH = 128
-"""Copies of a Gymnasium environment that are alive at once."""
 
 
 class Evaluator:
@@ -36,7 +44,6 @@ class Evaluator:
 
     def __init__(self, config: Experiment, problem: Problem | None = None) -> None:
         assemble.check_evaluation_fits(config)
-        assemble.set_up_torch(config.runtime.threads)
         self.config = config
         self.problem = problem or assemble.problem_in(config.env)
         self.make_env = assemble.env_maker(config.env, self.problem)
@@ -44,10 +51,16 @@ class Evaluator:
     def _width(self, episodes: int) -> int:
         if not self.problem:
             return episodes
-        return self.problem.copies or min(episodes, PROBLEM_BATCH)
+        return self.problem.copies or min(episodes, self.config.num_envs)
 
     def play(self, agent: Agent, count: int, seed: int, watch: Watcher | None = None) -> Episodes:
-        return rollouts.run_in_turns(self.make_env(self._width(count)), agent, count, seed, watch)
+        with (
+            torch_settings(self.config.runtime.threads),
+            closing(self.make_env(self._width(count))) as env,
+        ):
+            if isinstance(env, Adapter):
+                return rollouts.run_in_turns(env, agent, count, seed, watch)
+            return rollouts.run_episodes(env, agent, seed, watch)
 
     def safety_value(self, starts: Tensor) -> Tensor:
         if not (component := self.config.evaluation.safety_value):
@@ -60,8 +73,8 @@ class Evaluator:
             raise FaithError("No start was feasible, so safety is undefined. Use more episodes.")
         return scores
 
-    def validate(self, agent: Agent) -> Scores:
-        count = self.config.evaluation.validation_episodes
+    def validate(self, agent: Agent, count: int | None = None) -> Scores:
+        count = count or self.config.evaluation.validation_episodes
         return self.score(self.play(agent, count, rollouts.VALIDATION_SEED))
 
     def select(self, folder: RunFolder) -> tuple[int, dict[int, Scores]]:
@@ -70,7 +83,7 @@ class Evaluator:
             return 0, {}
         scores = {
             iteration: self.validate(assemble.load_agent(self.config, folder.candidate(iteration)))
-            for iteration in candidate_iterations(self.config)
+            for iteration in self.config.candidate_iterations
         }
         return safest(scores), scores
 
@@ -80,7 +93,7 @@ class Evaluator:
         episodes = self.play(agent, count, rollouts.EVALUATION_SEED, watcher)
         scores = self.score(episodes)
         if type(agent.shield).forward is not Shield.forward and (
-            self.config.learn or self.config.source
+            self.config.learn or self.config.start.source
         ):
             scores |= watcher.scores()
         return episodes, scores, watcher
@@ -100,15 +113,27 @@ class Evaluator:
         elif episode is not None:
             raise FaithError("This task shows several episodes at once, and takes no --episode.")
         probe = assemble.bind("evaluation.probe", component, 3)
-        arrays = probe(self.make_env, agent, self.safety_value)
+        with torch_settings(self.config.runtime.threads):
+            arrays = probe(self.make_env, agent, self.safety_value)
         return {key: value.numpy() for key, value in arrays.items()}
+
+    def film(self, agent: Agent, episode: int) -> tuple[list[Image], float]:
+        """A Gymnasium problem's own pictures of one of the evaluation episodes."""
+        assert self.problem
+        if not 0 <= episode < (count := self.config.evaluation.episodes):
+            raise FaithError(f"The episode must be from 0 to {count - 1}, not {episode}.")
+        spaces, block = Spaces(self.problem), self.problem.copies or rollouts.SEED_BLOCK
+        seed = rollouts.episode_seeds(rollouts.EVALUATION_SEED, episode + 1, block)[episode]
+        with torch_settings(), torch.no_grad():
+            return film(self.problem, lambda obs: spaces.to_env(agent(spaces.flat([obs])))[0], seed)
 
     def figure_arrays(self, agent: Agent) -> dict[str, Any]:
         wanted = self.config.evaluation
         arrays = self.probe(agent) if wanted.probe else {}
         if wanted.study:
             study = assemble.bind("evaluation.study", wanted.study, 3)
-            studied = study(self.make_env, agent, wanted.study_episodes)
+            with torch_settings(self.config.runtime.threads):
+                studied = study(self.make_env, agent, wanted.study_episodes)
             arrays |= {key: value.numpy() for key, value in studied.items()}
         return arrays
 
@@ -130,8 +155,10 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
     if folder.iterations_done() is not None:
         raise FaithError(f"{folder.path} {folder.conflict() or 'is not finished'}.")
     chosen, scores = Evaluator(config).select(folder)
+    if scores and (unsafe := shortfall(scores[chosen])):
+        log.warning("%s: %s", folder.title, unsafe)
     manifest, out = folder.manifest(), folder.record.selected
-    if config.learn or not config.source:
+    if config.learn or not config.start.source:
         storage.write_bytes(out / "weights.safetensors", folder.candidate(chosen).read_bytes())
     else:  # they are its source's
         (out / "weights.safetensors").unlink(missing_ok=True)
@@ -146,7 +173,7 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
             "env_steps": config.env_steps,
             "seconds": round(sum(start["seconds"] for start in manifest["starts"]), 1),
             "config_hash": config.fingerprint(),
-            "config": asdict(config),
+            "config": manifest["config"] | {"evaluation": asdict(config.evaluation)},
         },
     )
 
@@ -154,8 +181,9 @@ def select_stage(folder: RunFolder, progress: Progress) -> None:
 def episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
     columns = {"feasible": feasible, "reward": episodes.reward, "peak_harm": episodes.peak_harm}
     columns |= episodes.gauges
-    # Significant digits for harm, so that no violation rounds to zero.
-    formats = ["%d", "%.3f", "%.5g", *["%.3g"] * len(episodes.gauges)]
+    # Significant digits, so that nothing rounds to zero whatever its units.
+    formats = ["%d", "%.7g", "%.5g"]
+    formats += ["%d" if name in ("cost", "length") else "%.3g" for name in episodes.gauges]
     text, table = io.BytesIO(), np.column_stack(list(columns.values()))
     np.savetxt(text, table, formats, delimiter=",", header=",".join(columns), comments="")
     return gzip.compress(text.getvalue(), mtime=0)
@@ -175,11 +203,13 @@ def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
     record, evaluator = folder.record, Evaluator(config)
     if record.provenance()["config_hash"] != config.fingerprint():
         raise FaithError(f"{record.selected} was selected under another config.")
-    agent = assemble.load_agent(config, record.weights)
+    trained = Registry().restore(record.provenance()["config"])
+    agent = assemble.load_agent(trained, record.weights)
     episodes, scores, watcher = evaluator.evaluate(agent)
-    scores |= evaluator.audit(agent, progress)
+    scores |= evaluator.audit(agent, progress) | record.training_violations()
     if isinstance(agent.shield, LearnedFilter):
-        scores["shield_microseconds"] = round(watcher.microseconds_per_call(), 1)
+        with torch_settings(config.runtime.threads):
+            scores["shield_microseconds"] = round(watcher.microseconds_per_call(), 1)
         scores |= {"delta": float(agent.shield.delta), "lambda_max": float(agent.shield.lambda_max)}
     feasible = evaluator.safety_value(episodes.start) <= 0
     storage.write_bytes(record.episodes_path, episode_table(episodes, feasible))

@@ -1,24 +1,45 @@
-"""A trained controller as an ONNX file that says where it came from."""
+"""A trained controller as an ONNX file that says what it is and where it came from."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
 
 from faith.deploy.export import to_onnx
 from faith.harness import provenance, storage
-from faith.harness.assemble import load_agent, make_env
+from faith.harness.assemble import completed, load_agent, make_env
 from faith.harness.controllers import Controller
+from faith.harness.schema import Experiment
+
+
+def _is_an_export(path: Path) -> bool:
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+    except DecodeError:
+        return False
+    return {"format_version", "seed"} <= {entry.key for entry in model.metadata_props}
+
+
+def export_path(path: str | Path) -> Path:
+    return storage.output_path(path, "an ONNX file that faith exported", _is_an_export)
+
+
+def metadata_of(config: Experiment) -> dict[str, str]:
+    return {
+        "format_version": str(storage.FORMAT_VERSION),
+        "seed": str(config.seed),
+        "config": json.dumps(asdict(completed(config))),
+    }
 
 
 def export(controller: Controller, path: Path) -> None:
-    metadata = {
-        "format_version": str(storage.FORMAT_VERSION),
-        "experiment": controller.name,
-        "seed": str(controller.config.seed),
-        "config_hash": controller.config.fingerprint(),
-    }
-    if provenance.uses_assets(config := controller.config):  # for `faith deploy`
+    config, path = controller.config, export_path(path)
+    metadata = metadata_of(config)
+    metadata |= {"experiment": controller.name, "config_hash": config.fingerprint()}
+    if provenance.uses_assets(config):  # for `faith deploy`
         metadata["task"] = json.dumps({k: v for k, v in config.env.items() if k != "_target_"})
         metadata["evaluation_episodes"] = str(config.evaluation.episodes)
-    agent = load_agent(controller.config, controller.weights)
-    interface = make_env(controller.config, 1).interface()
-    storage.write_bytes(path, to_onnx(agent, interface, metadata))
+    agent = load_agent(config, controller.weights)
+    storage.write_bytes(path, to_onnx(agent, make_env(config, 1).interface(), metadata))

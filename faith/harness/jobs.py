@@ -25,6 +25,8 @@ from faith.harness.console import console
 
 log = logging.getLogger(__name__)
 
+SECONDS_BETWEEN_LINES = 10
+
 Progress = Callable[[float], None]
 """Told what share of a job is done."""
 
@@ -94,7 +96,7 @@ class Board:
             console=console,
             transient=True,
             refresh_per_second=2,
-            disable=not console.is_terminal,
+            disable=not (console.is_terminal or console.is_jupyter),
         )
         self.overall = self.bars.add_task(title, total=total, visible=total is not None)
 
@@ -122,10 +124,10 @@ class Board:
             self.bars.advance(self.overall, cost * (share - done))
             done = share
             # A log file has no bars, so it gets a line now and then.
-            if self.bars.disable and time.monotonic() - told > 30:
+            if self.bars.disable and time.monotonic() - told > SECONDS_BETWEEN_LINES:
                 told = time.monotonic()
                 left = next(t.time_remaining for t in self.bars.tasks if t.id == task) or 0
-                log.info("%s: %.0f%%, %s left", title, 100 * share, timedelta(seconds=left))
+                console.print(f"{title}: {share:.0%}, {timedelta(seconds=left)} left")
 
         try:
             yield progress

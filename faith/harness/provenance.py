@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import faith
-from faith.cores import cores
 from faith.envs.g1 import assets
 from faith.harness.schema import Experiment
+from faith.machine import cores
 
 CODE = ["faith", "baselines"]
 # Errors, and what the API and the harness import, decide nothing about what is learned.
-_NOT_FOLLOWED = "faith.api", "faith.errors", "faith.harness"
+_NOT_FOLLOWED = "faith.api", "faith.errors", "faith.harness", "faith.machine"
 
 
 def _source(module: str) -> Path | None:
@@ -71,7 +71,7 @@ def uses_assets(config: Experiment) -> bool:
 
 def code_hash(config: Experiment) -> str:
     """Of the source that decides what `config` learns, and of any asset that the user gave."""
-    parts = config.env, config.shield, config.objective, config.teacher or config.env
+    parts = config.env, config.shield, config.objective, config.start.teacher or config.env
     modules = {str(part.get("_target_")).rpartition(".")[0] for part in parts}
     code = _hash_modules(frozenset({"faith.harness.assemble", *modules}))
     return code + (assets.departures() if uses_assets(config) else "")

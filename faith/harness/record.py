@@ -1,5 +1,6 @@
 """`data/record/`: what the project has measured. It is small, and in git."""
 
+import csv
 import hashlib
 import json
 from dataclasses import dataclass, replace
@@ -8,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from faith.errors import FaithError
-from faith.harness import storage
+from faith.harness import migrations, storage
 from faith.harness.registry import Registry, Row, in_checkout
-from faith.harness.schema import Experiment
+from faith.harness.schema import Experiment, StartConfig
 
 if TYPE_CHECKING:
     import numpy as np
@@ -74,8 +75,8 @@ class Record:
         path = self.selected / "weights.safetensors"
         if not path.is_file() and (self.selected / "provenance.json").is_file():
             config = self.provenance()["config"]
-            if config["source"] and not config["learn"]:
-                return replace(self, name=config["source"]).weights
+            if (source := StartConfig(**config["start"]).source) and not config["learn"]:
+                return replace(self, name=source).weights
         if not path.is_file():
             raise FaithError(
                 f"{self.name} has no recorded weights for seed {self.seed} under {ROOT}. "
@@ -99,10 +100,21 @@ class Record:
     def episodes(self) -> Evaluated:
         import numpy as np  # which `faith list` can do without
 
-        table = np.loadtxt(self.episodes_path, delimiter=",", skiprows=1, ndmin=2)
+        with storage.reading(self.episodes_path):
+            table = np.loadtxt(self.episodes_path, delimiter=",", skiprows=1, ndmin=2)
         return Evaluated(
             self.provenance()["config"]["env"], self.evaluation()["starts_hash"], table
         )
+
+    def curve(self) -> list[dict[str, float]]:
+        path = self.selected / "curve.csv"
+        with storage.reading(path), path.open(newline="") as file:
+            points = [{k: float(v) for k, v in row.items() if v} for row in csv.DictReader(file)]
+        return list(map(migrations.curve_point, points))
+
+    def training_violations(self) -> dict[str, float]:
+        count = (self.curve() or [{}])[-1].get("train/violations")
+        return {} if count is None else {"training_violations": count}
 
     def follow_up_scores(self, kind: str) -> dict[str, float]:
         """Empty unless today's weights were the ones measured."""
@@ -121,8 +133,8 @@ class Record:
         # A new option changes every hash, but left at its default it changes no result.
         if wanted != provenance["config_hash"] and wanted != _hash_today(provenance, registry):
             return False
-        if config.source:
-            source = replace(self, name=config.source)
+        if config.start.source:
+            source = replace(self, name=config.start.source)
             if not (source.exists() and source.matches(registry.resolve(source.name), registry)):
                 return False
             if provenance["source_weights"] != source.weights_hash():

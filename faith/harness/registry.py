@@ -23,13 +23,14 @@ from omegaconf.errors import OmegaConfBaseException
 
 import faith
 from faith.errors import FaithError, did_you_mean
-from faith.harness.schema import Experiment, flatten
+from faith.harness.schema import START_SHORTHANDS, Experiment, flatten, overlaid, start_from
 from faith.learning.config import PPOConfig, PriorConfig, SafetyConfig
 
 T = TypeVar("T")
 
 SECTIONS = "analytic", "trained", "derived"
 _OPENS_A_SECTION = re.compile(r"\+*(safety(?==\{)|ppo\.prior(?==\{|\.))")
+_DECIDE_START = "learn", *START_SHORTHANDS
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
@@ -109,6 +110,7 @@ def _known_keys(*settings: dict[str, Any]) -> list[str]:
         "tables",
         "tuned",
         "seeds",
+        *START_SHORTHANDS,
     }
     keys.update(*map(flatten, settings))
     return sorted(keys | {key.rpartition(".")[0] for key in keys})
@@ -255,7 +257,7 @@ class Registry:
         return deepcopy(self._resolved[key])
 
     def restore(self, stored: dict[str, Any], overrides: Sequence[str] = ()) -> Experiment:
-        """A config from a run folder or the record. Options added since take their defaults.
+        """A config from a run folder or the record.
 
         A stored file must not choose what code runs, so each `_target_` in it has to be one that
         the registry or the command line names.
@@ -279,8 +281,23 @@ class Registry:
         return {v for layer in layers for k, v in flatten(layer).items() if k.endswith("_target_")}
 
 
+def _with_start(
+    layers: list[dict[str, Any]], overrides: Sequence[str]
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """The same settings, with `source` and the other shorthands turned into `start`."""
+    keys = {o: re.split(r"[.=]", o.lstrip("+"))[0] for o in overrides}
+    typed_in = OmegaConf.from_dotlist([o.lstrip("+") for o in keys if keys[o] in _DECIDE_START])
+    given: dict[str, Any] = {}
+    for layer in (*layers, cast(dict, OmegaConf.to_container(typed_in))):
+        given = overlaid(given, {key: layer[key] for key in _DECIDE_START if key in layer})
+    start = [{"start": start_from(given.pop("learn", True), **given)}]
+    rest = [{k: v for k, v in layer.items() if k not in START_SHORTHANDS} for layer in layers]
+    return start + rest, [o for o in overrides if keys[o] not in START_SHORTHANDS]
+
+
 def _compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str]) -> Experiment:
     with refusals(where, _known_keys(*layers)):
+        layers, overrides = _with_start(layers, overrides)
         config = OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers)
         for override in overrides:
             if "=" not in override and not override.startswith("~"):
@@ -290,6 +307,7 @@ def _compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str])
                 config.merge_with(OmegaConf.from_dotlist([f"{opened[1]}={{}}"]))
         if overrides:
             ConfigStore.instance().store("experiment", config)
+            # A + adds a key, or sets one that a file has gained since the command was written.
             with initialize(version_base="1.3"):
-                config = compose("experiment", list(overrides))
+                config = compose("experiment", [re.sub(r"^\++", "++", o) for o in overrides])
         return cast(Experiment, OmegaConf.to_object(config))

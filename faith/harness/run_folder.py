@@ -33,13 +33,6 @@ def default_folder(name: str, config: Experiment, registry: Registry) -> Path:
     return RUNS / "custom" / name / f"seed{config.seed}-{digest(settings)[:8]}"
 
 
-def candidate_iterations(config: Experiment) -> list[int]:
-    """Where checkpoint selection looks: 90, 95 and 100% of training."""
-    if not config.learn:
-        return [0]
-    return sorted({-(-config.iterations * percent // 100) for percent in (90, 95, 100)})
-
-
 class RunFolder:
     def __init__(self, path: Path, name: str, config: Experiment) -> None:
         self.path, self.name, self.config = path, name, config
@@ -59,13 +52,13 @@ class RunFolder:
         return self.path / f"candidate-{iteration}.safetensors"
 
     def all_weights(self) -> list[Path]:
-        return [self.weights, *map(self.candidate, candidate_iterations(self.config))]
+        return [self.weights, *map(self.candidate, self.config.candidate_iterations)]
 
     def manifest(self) -> dict[str, Any]:
         return storage.read_json(self.manifest_path)
 
     def source_weights(self) -> str | None:
-        source = self.config.source
+        source = self.config.start.source
         return Record(source, self.config.seed).weights_hash() if source else None
 
     def _contents(self) -> list[Path]:
@@ -77,7 +70,7 @@ class RunFolder:
             return "holds files that are not a run" if self._contents() else None
         manifest = self.manifest()
         stored, wanted = (
-            flatten(as_trained(manifest["config"])),
+            flatten(as_trained(manifest.get("declared", manifest["config"]))),
             flatten(self.config.training_settings()),
         )
         other_code = manifest["code_hash"] != code_hash(self.config)
@@ -91,7 +84,7 @@ class RunFolder:
         if changes:
             return f"holds a run with another config ({'; '.join(changes[:3])})"
         if manifest["source_weights"] != self.source_weights():
-            return f"holds a run built on other weights of {self.config.source}"
+            return f"holds a run built on other weights of {self.config.start.source}"
         if other_code and not accept_code_change:
             return "holds a run made by other learning code (--accept-code-change carries it on)"
         return None
@@ -117,6 +110,8 @@ class RunFolder:
             for path in sorted(self._contents(), key=lambda path: path == self.manifest_path):
                 path.rename(aside / path.name)
             log.warning("%s %s. Moved that to %s.", self.path, reason, parent / aside.name)
+        from faith.harness import assemble
+
         code = code_hash(self.config)
         new = {
             "iteration": 0,
@@ -132,7 +127,8 @@ class RunFolder:
             "experiment": self.name,
             "tracking_id": manifest.get("tracking_id")
             or tracking.run_id(self.name, self.config.seed, secrets.token_hex()),
-            "config": asdict(self.config),
+            "declared": asdict(self.config),
+            "config": asdict(assemble.completed(self.config)),
             "code_hash": code,
             "source_weights": self.source_weights(),
         }

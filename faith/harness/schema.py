@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -56,6 +57,52 @@ class RuntimeConfig(Checked):
 
 
 @dataclass
+class StartConfig:
+    """Where the first weights come from. Null: they are random."""
+
+    policy: Any = None
+    """An experiment, whose selected policy at the same seed is taken. Or a teacher, which the
+    policy copies before PPO: a component that maps the environment to a controller."""
+    shield: str | None = None
+    """An experiment, whose selected shield at the same seed is taken."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.policy, str | dict | None):
+            raise FaithError(f"start.policy must be an experiment or a teacher, not {self.policy}.")
+        if isinstance(self.policy, str) and self.shield not in (None, self.policy):
+            raise FaithError("start.policy and start.shield must name the same experiment.")
+
+    @property
+    def source(self) -> str | None:
+        return self.policy if isinstance(self.policy, str) else self.shield
+
+    @property
+    def teacher(self) -> Component | None:
+        return self.policy if isinstance(self.policy, dict) else None
+
+
+START_SHORTHANDS = "source", "source_policy", "refine", "teacher"
+
+
+def start_from(
+    learn: bool,
+    source: str | None = None,
+    source_policy: bool = False,
+    refine: bool = False,
+    teacher: Component | None = None,
+) -> dict[str, Any]:
+    """`start`, from the keys that rows and methods write it with."""
+    if (source_policy or refine) and not source:
+        raise FaithError("source_policy and refine need a source.")
+    if not (isinstance(source_policy, bool) and isinstance(refine, bool)):
+        raise FaithError("source_policy and refine must be true or false.")
+    return {
+        "policy": source if source_policy or refine or not learn else teacher,
+        "shield": None if source_policy else source,
+    }
+
+
+@dataclass
 class Experiment(TrainConfig):
     env: Component = field(default_factory=dict)
     training_env: dict[str, Any] = field(default_factory=dict)
@@ -66,41 +113,41 @@ class Experiment(TrainConfig):
     """What advantage PPO sees."""
     learn: bool = True
     """False: nothing is trained."""
-    source: str | None = None
-    """An experiment whose selected shield, at the same seed, this one starts from. If nothing is
-    trained, the policy comes from there too."""
-    source_policy: bool = False
-    """True: it gives its policy instead, and no shield."""
-    refine: bool = False
-    """True: it gives both, and training carries them on."""
-    teacher: Component | None = None
-    """A function from the environment to a controller, which the policy copies before PPO."""
+    start: StartConfig = field(default_factory=StartConfig)
     distillation: DistillationConfig = field(default_factory=DistillationConfig)
     evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
     runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if (self.source_policy or self.refine) and not self.source:
-            raise FaithError("source_policy and refine need a source.")
-
     @property
     def env_steps(self) -> int:
-        taught = self.is_taught * self.distillation.rounds * self.distillation.steps
+        taught = bool(self.start.teacher) * self.distillation.rounds * self.distillation.steps
         return self.learn * (self.iterations * self.rollout_steps + taught) * self.num_envs
 
     @property
     def inherits_policy(self) -> bool:
-        return self.source_policy or self.refine or self.is_taught
+        return self.start.policy is not None
 
     @property
     def inherits_shield(self) -> bool:
-        return self.refine and not self.source_policy
+        return self.start.shield is not None
 
     @property
-    def is_taught(self) -> bool:
-        """A policy that comes from a source has had its lessons."""
-        return bool(self.teacher) and self.learn and not (self.source_policy or self.refine)
+    def candidate_iterations(self) -> list[int]:
+        """Where checkpoint selection looks: 90, 95 and 100% of training."""
+        if not self.learn:
+            return [0]
+        return sorted({-(-self.iterations * percent // 100) for percent in (90, 95, 100)})
+
+    def unread(self) -> dict[str, str]:
+        """The sections and keys that this experiment never reads, each with the reason."""
+        reasons = {}
+        if not self.start.teacher:
+            reasons["distillation"] = "there is no teacher"
+        if self.shield == Experiment().shield:
+            reasons["filtered_dynamics"] = "this method has no filter"
+        if not self.learn:
+            reasons |= dict.fromkeys(["safety", "objective", "iterations"], "nothing is trained")
+        return reasons
 
     def without(self, *keys: str) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key not in keys}
@@ -145,3 +192,11 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         nested = isinstance(value, dict) and value
         flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
     return flat
+
+
+def refuse_unread(keys: Iterable[str], unread: dict[str, str]) -> None:
+    """So that no setting is accepted and then ignored."""
+    for key in keys:
+        for section, reason in unread.items():
+            if f"{key}.".startswith(f"{section}."):
+                raise FaithError(f"{key} would have no effect: {reason}.")

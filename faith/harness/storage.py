@@ -2,22 +2,44 @@
 
 import json
 import os
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from filelock import FileLock, Timeout
 
 from faith.errors import FaithError
+from faith.harness import migrations
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LOCK = ".lock"
 
 
 class DamagedFileError(FaithError):
     def __init__(self, path: Path, reason: object) -> None:
         super().__init__(f"{path} is damaged ({reason}).")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Names `path` as damaged if parsing it fails."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, EOFError, OSError, zlib.error, BadZipFile) as error:
+        raise DamagedFileError(path, error) from None
+
+
+def output_path(path: str | Path, kind: str, is_of_kind: Callable[[Path], bool]) -> Path:
+    """Where to write a file that the user named. It may replace only one of its own `kind`."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise FaithError(f"{path} is a folder. Name a file in it.")
+    if path.exists() and path.stat().st_size and not is_of_kind(path):
+        raise FaithError(f"{path} is not {kind}, so it is not replaced. Choose another name.")
+    return path.resolve() if path.is_symlink() else path
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -40,23 +62,26 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    versioned = {"format_version": FORMAT_VERSION} | content
+    version = {"format_version": FORMAT_VERSION}
+    versioned = version | content | version
     write_text(path, json.dumps(versioned, indent=1, allow_nan=False) + "\n")
 
 
 def parse_json(text: str | bytes, path: Path) -> dict[str, Any]:
-    try:
+    with reading(path):
         content: dict[str, Any] = json.loads(text)
         newer = (version := content["format_version"]) > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
-        raise DamagedFileError(path, error) from None
     if newer:
         raise FaithError(f"{path} is in format {version}; upgrade faith-rl to read it.")
     return content
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    return parse_json(path.read_bytes(), path)
+    content = parse_json(path.read_bytes(), path)
+    if content["format_version"] == 1 and "config" in content:
+        with reading(path):
+            content["config"] = migrations.config(content["config"])
+    return content
 
 
 @contextmanager

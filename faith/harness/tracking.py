@@ -75,6 +75,7 @@ class Tracker:
                 resume="allow" if mode == "online" else None,
                 dir=folder,
                 mode=mode,
+                reinit="create_new",  # by default a run that is still active would be returned
                 settings=self.wandb.Settings(
                     silent=True, console="off", x_disable_stats=True, x_disable_meta=True
                 ),
@@ -88,7 +89,9 @@ class Tracker:
             try:
                 yield
             except Exception:
-                self.run = None
+                run, self.run = self.run, None
+                if run:
+                    run.finish(exit_code=1)
                 raise
 
     def log(self, *points: dict[str, float]) -> None:

@@ -11,16 +11,16 @@ from typing import Any
 import torch._dynamo  # noqa: F401  every run needs it; here, workers inherit it from their server
 
 from faith.errors import NonFiniteError
-from faith.evaluation.metrics import Scores
+from faith.evaluation.metrics import Scores, shortfall
 from faith.harness import assemble, checkpoints, provenance, storage, tracking
 from faith.harness.evaluating import Evaluator
+from faith.harness.fitting import Callback, Point, Run, fit
 from faith.harness.jobs import Progress
-from faith.harness.run_folder import RunFolder, candidate_iterations
+from faith.harness.run_folder import RunFolder
 from faith.harness.tracking import Tracker
 
 log = logging.getLogger(__name__)
 
-CURVE_POINTS = 100
 SECONDS_TRAINING_PER_SECOND_SAVING = 20
 
 
@@ -34,74 +34,83 @@ def _as_csv(curve: list[dict[str, float]]) -> str:
     return text.getvalue()
 
 
-class _Run:
-    def __init__(self, folder: RunFolder, manifest: dict[str, Any]) -> None:
-        self.started = time.monotonic()
-        self.folder, self.manifest, self.config = folder, manifest, folder.config
-        self.accelerate = assemble.accelerator(config := self.config)
-        self.trainer = assemble.make_trainer(config, self.accelerate)
-        self.curve: list[dict[str, float]] = []
-        self.resume_points = checkpoints.ResumePoints(folder.path)
-        if saved := self.resume_points.load():
-            self.trainer.restore(saved[0])
-            self.curve = saved[1]
-            log.info("Resuming %s at iteration %d.", folder.path, self.trainer.iteration)
-        else:
-            assemble.warm_start(self.trainer, config)
-        self.start = provenance.surroundings(config.device)
-        self.start |= {"code_hash": manifest["code_hash"], "from_iteration": self.trainer.iteration}
-        manifest["starts"].append(self.start)
-        self.write_manifest(finished=False)
+class _Saving(Callback):
+    """Keeps the run's folder up to date, and resumes from it."""
 
-    def write_manifest(self, finished: bool) -> None:
-        self.start["compiled"] = self.accelerate.enabled
-        self.start["seconds"] = round(time.monotonic() - self.started, 1)
-        self.start["compile_seconds"] = round(self.accelerate.seconds, 1)
-        self.manifest |= {"iteration": self.trainer.iteration, "finished": finished}
+    def __init__(self, folder: RunFolder, manifest: dict[str, Any]) -> None:
+        self.folder, self.manifest, self.started = folder, manifest, time.monotonic()
+        self.resume_points = checkpoints.ResumePoints(folder.path)
+
+    def restore(self, run: Run) -> bool:
+        if saved := self.resume_points.load():
+            run.trainer.restore(saved[0])
+            run.curve = saved[1]
+            log.info("Resuming %s at iteration %d.", self.folder.path, run.trainer.iteration)
+        return bool(saved)
+
+    def begin(self, run: Run) -> None:
+        start = {"code_hash": self.manifest["code_hash"], "from_iteration": run.trainer.iteration}
+        self.manifest["starts"].append(provenance.surroundings(run.config.device) | start)
+        self._write_manifest(run, finished=False)
+        self.due = time.monotonic() + run.config.runtime.checkpoint_seconds
+
+    def _write_manifest(self, run: Run, finished: bool) -> None:
+        self.manifest["starts"][-1] |= {
+            "compiled": run.accelerator.enabled,
+            "seconds": round(time.monotonic() - self.started, 1),
+            "compile_seconds": round(run.accelerator.seconds, 1),
+        }
+        self.manifest |= {"iteration": run.trainer.iteration, "finished": finished}
         storage.write_json(self.folder.manifest_path, self.manifest)
 
-    def checkpoint(self) -> float:
-        """Returns when the next one is due."""
-        began = time.monotonic()
-        self.resume_points.save(self.trainer.iteration, self.trainer.snapshot(), self.curve)
-        self.write_manifest(finished=False)
-        now, interval = time.monotonic(), self.config.runtime.checkpoint_seconds
-        return now + (
-            interval and max(interval, SECONDS_TRAINING_PER_SECOND_SAVING * (now - began))
-        )
+    def _save_weights(self, run: Run, path: Path) -> None:
+        layout = run.trainer.env.interface().layout()
+        checkpoints.save(path, run.trainer.agent.state_dict(), layout and {"layout": layout})
 
-    def save_weights(self, path: Path) -> None:
-        checkpoints.save(path, self.trainer.agent.state_dict())
+    def after_iteration(self, run: Run, point: Point | None) -> None:
+        done, began = run.trainer.iteration, time.monotonic()
+        if done in run.config.candidate_iterations:
+            self._save_weights(run, self.folder.candidate(done))
+        if done == 1 or began >= self.due:
+            self.resume_points.save(done, run.trainer.snapshot(), run.curve)
+            self._write_manifest(run, finished=False)
+            now, interval = time.monotonic(), run.config.runtime.checkpoint_seconds
+            least = SECONDS_TRAINING_PER_SECOND_SAVING * (now - began)
+            self.due = now + (interval and max(interval, least))
 
-    def learn(self, tracker: Tracker, progress: Progress) -> None:
-        trainer, total = self.trainer, self.config.iterations
-        candidates = candidate_iterations(self.config)
-        due = time.monotonic() + self.config.runtime.checkpoint_seconds
-        tracker.log(*self.curve)
-        while trainer.iteration < total:
-            progress(trainer.iteration / total)
-            try:
-                trainer.iterate()
-            except NonFiniteError as error:
-                raise NonFiniteError(
-                    f"{error} at iteration {trainer.iteration + 1}. "
-                    f"{self.folder.path} keeps its last good checkpoint."
-                ) from None
-            done = trainer.iteration
-            if done * CURVE_POINTS // total > (done - 1) * CURVE_POINTS // total:
-                self.curve.append({"iteration": done} | trainer.statistics())
-                tracker.log(self.curve[-1])
-            if done in candidates:
-                self.save_weights(self.folder.candidate(done))
-            if done == 1 or time.monotonic() >= due:
-                due = self.checkpoint()
-
-    def finish(self) -> None:
-        self.save_weights(self.folder.candidate(self.trainer.iteration))
-        self.save_weights(self.folder.weights)
-        storage.write_text(self.folder.curve, _as_csv(self.curve))
-        self.write_manifest(finished=True)
+    def end(self, run: Run) -> None:
+        self._save_weights(run, self.folder.candidate(run.trainer.iteration))
+        self._save_weights(run, self.folder.weights)
+        storage.write_text(self.folder.curve, _as_csv(run.curve))
+        self._write_manifest(run, finished=True)
         self.resume_points.prune(keep=0)
+
+
+class _Tracking(Callback):
+    def __init__(
+        self, folder: RunFolder, run_id: str, destination: Path, progress: Progress
+    ) -> None:
+        self.folder, self.run_id, self.destination = folder, run_id, destination
+        self.progress, self.failed = progress, True
+        self.tracker = Tracker(run_id, "disabled")
+
+    def begin(self, run: Run) -> None:
+        about = tracking.describe(self.folder.name, asdict(run.config))
+        mode = tracking.mode(run.config.runtime.wandb) if run.config.learn else "disabled"
+        self.tracker = Tracker(self.run_id, mode, self.destination, **about)
+        self.tracker.log(*run.curve)
+
+    def after_iteration(self, run: Run, point: Point | None) -> None:
+        self.progress(run.trainer.iteration / run.config.iterations)
+        if point:
+            self.tracker.log(point)
+
+    def end(self, run: Run) -> None:
+        self.tracker.log_weights(self.folder.weights, "last")
+        self.failed = False
+
+    def close(self) -> None:
+        self.tracker.finish(self.failed)
 
 
 def _intact(folder: RunFolder) -> bool:
@@ -133,21 +142,11 @@ def train(
         if folder.iterations_done() is None and _intact(folder):
             log.info("%s is already trained.", folder.path)
             return
-        run = _Run(folder, manifest)
-        if not config.learn:
-            run.finish()
-            return
-        mode, about = (
-            tracking.mode(config.runtime.wandb),
-            tracking.describe(folder.name, asdict(config)),
-        )
-        tracker = Tracker(manifest["tracking_id"], mode, tracking_folder, **about)
+        tracked = _Tracking(folder, manifest["tracking_id"], tracking_folder, progress)
         try:
-            run.learn(tracker, progress)
-            run.finish()
-            tracker.log_weights(folder.weights, "last")
-        finally:
-            tracker.finish(failed=not manifest["finished"])
+            fit(config, [_Saving(folder, manifest), tracked])
+        except NonFiniteError as error:
+            raise NonFiniteError(f"{error} {folder.path} keeps its last good checkpoint.") from None
 
 
 def train_and_validate(folder: RunFolder, progress: Progress) -> Scores:
@@ -155,3 +154,13 @@ def train_and_validate(folder: RunFolder, progress: Progress) -> Scores:
     train(folder, progress)
     chosen, scores = Evaluator(folder.config).select(folder)
     return scores[chosen]
+
+
+def warn_if_unsafe(folder: RunFolder) -> None:
+    """For a run that no selection follows. A sample of the validation starts is enough to tell."""
+    config = folder.config
+    if config.learn:
+        count = min(config.evaluation.validation_episodes, config.num_envs)
+        scores = Evaluator(config).validate(assemble.load_agent(config, folder.weights), count)
+        if unsafe := shortfall(scores):
+            log.warning("%s", unsafe)

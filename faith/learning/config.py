@@ -70,6 +70,8 @@ class PPOConfig(Checked):
     value_warmup: float = setting(0.0, at_least=0, below=1)
     """Share of PPO's updates that train the value alone, so that a trained policy is not led
     astray by an untrained one."""
+    value_gain: float = setting(0.0, at_least=0)
+    """Scale of the value network's first guesses. At 0 the reward's units do not matter."""
     gamma: float = setting(0.995, at_least=0, below=1)
     gae_lambda: float = share(0.95)
     clip: float = setting(0.2, above=0)

@@ -6,6 +6,9 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+FLOAT32_ROUNDING, FLOAT64_ROUNDING = 1e-6, 1e-15
+"""Relative sizes below which a spread is rounding error."""
+
 
 def scalar(value: float) -> Tensor:
     """A setting held as a tensor, so that changing it needs no new compilation."""
@@ -67,11 +70,7 @@ class Normaliser(nn.Module):
         self.count = scalar(0)
         self.mean = nn.Buffer(torch.zeros(shape))
         self.variance = nn.Buffer(torch.ones(shape))
-
-    @property
-    def std(self) -> Tensor:
-        # What never varied keeps its units, rather than being blown up when it does.
-        return torch.where(self.variance > 1e-12, self.variance.sqrt(), 1)
+        self.std = nn.Buffer(torch.ones(shape))
 
     def update(self, batch: Tensor, memory: float = float("inf")) -> None:
         """Take in `[B, *shape]`. With `memory`, older batches fade over about that many."""
@@ -80,6 +79,11 @@ class Normaliser(nn.Module):
         shift = batch.mean(0) - self.mean
         self.variance.lerp_(batch.var(0, correction=0) + (1 - weight) * shift**2, weight)
         self.mean.add_(weight * shift)
+        std = self.variance.sqrt()
+        size = torch.maximum(std, self.mean.abs()).amax()
+        varies = std > FLOAT32_ROUNDING * self.mean.abs() + FLOAT64_ROUNDING * size
+        # What never varied takes the scale of the rest, so it is not blown up when it does.
+        self.std.copy_(torch.where(varies, std, torch.where(size > 0, size, 1)))
 
     def forward(self, x: Tensor) -> Tensor:
         return (x - self.mean) * self.std.reciprocal()
@@ -88,9 +92,9 @@ class Normaliser(nn.Module):
 class ValueNetwork(nn.Module):
     """A state value, learned in units that follow its targets (PopArt)."""
 
-    def __init__(self, obs_size: int, hidden: Sequence[int]) -> None:
+    def __init__(self, obs_size: int, hidden: Sequence[int], output_gain: float) -> None:
         super().__init__()
-        self.net = MLP([obs_size, *hidden, 1], tanh)
+        self.net = MLP([obs_size, *hidden, 1], tanh, output_gain)
         self.units = Normaliser()
 
     def forward(self, features: Tensor) -> Tensor:
@@ -102,7 +106,7 @@ class ValueNetwork(nn.Module):
     @torch.no_grad()
     def rescale(self, targets: Tensor) -> None:
         """Move the units toward `targets` and leave the predictions as they are."""
-        mean, std = self.units.mean.clone(), self.units.std
+        mean, std = self.units.mean.clone(), self.units.std.clone()
         self.units.update(targets.flatten(), memory=20)
         head = self.net.layers[-1]
         head *= std / self.units.std

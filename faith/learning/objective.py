@@ -10,7 +10,7 @@ from faith.learning.rollout import Experience
 
 
 def standardise(advantage: Tensor) -> Tensor:
-    return (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
+    return (advantage - advantage.mean()) / advantage.std(correction=0).clamp(min=1e-30)
 
 
 class Objective(nn.Module):

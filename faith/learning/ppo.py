@@ -26,7 +26,7 @@ class PPO(nn.Module):
         super().__init__()
         self.config, self.task_envs = config, task_envs
         self.policy, self.objective, self.rollout = policy, objective, rollout
-        self.value = ValueNetwork(len(policy.normaliser.mean), config.hidden)
+        self.value = ValueNetwork(len(policy.normaliser.mean), config.hidden, config.value_gain)
         self.policy_optimiser, self.value_optimiser = (
             Adam(network.parameters(), rate, config.max_grad_norm, config.precondition)
             for network, rate in (

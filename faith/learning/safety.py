@@ -95,7 +95,7 @@ class SafetyLearner(nn.Module):
             model.normaliser.update(seen.obs.flatten(0, 1))
             model.harm_unit.copy_(self.harm.std)
             # An action moves the state by one step's worth, so it enters the critic at that scale.
-            change = self.obs_change.std / model.normaliser.std
+            change = self.obs_change.variance.sqrt() / model.normaliser.std
             model.action_gain.copy_(change.amax().clamp(max=1))
         model.delta.copy_(config.margin * model.harm_unit)
         model.lambda_max.copy_(config.lambda_scale * config.strength / self.harm_change.std)

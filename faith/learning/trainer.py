@@ -35,7 +35,7 @@ class Trainer(nn.Module):
         self.config, self.env, self.agent = config, env, agent
         self.iteration = 0
         self.rollout = Rollout(config.rollout_steps, env.num_envs, env.obs_size, env.action_size)
-        self.episodes = EpisodeLog(config.task_envs)
+        self.episodes = EpisodeLog(env.num_envs, config.task_envs)
         tasks = config.task_envs
         self.safety: SafetyLearner | None = None
         if config.safety:
@@ -85,7 +85,7 @@ class Trainer(nn.Module):
             ended=ended,
         )
         self.rollout.advance()
-        self.episodes.add(step.reward, torch.maximum(harm, step.harm), ended)
+        self.episodes.add(harm, step, self.env.gauges().get("success"))
 
     def _act_and_step(self) -> None:
         self._act()
@@ -134,7 +134,7 @@ class Trainer(nn.Module):
                 raise NonFiniteError(f"NaN or infinity in the {learner} update")
 
     def statistics(self) -> dict[str, float]:
-        """Losses and schedules now, and the task episodes that ended since the last call."""
+        """Losses and schedules now, and the episodes that ended since the last call."""
         seen = self.rollout.experience(self.config.task_envs)
         change = (seen.action - seen.sample.clamp(-1, 1)).norm(dim=-1)
         values = {"train/intervention_size": change.mean()}
@@ -167,4 +167,4 @@ class Trainer(nn.Module):
             torch.cuda.set_rng_state(state["random.cuda"])
         if not self.env.restorable:
             self.env.reset(stagger=True)
-            self.episodes.whole.zero_()
+            self.episodes.abandon_episodes()

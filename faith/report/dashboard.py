@@ -18,7 +18,13 @@ from faith.report.formats import Table
 from faith.report.results import Result, Results
 
 RUNS = tracking.FOLDER / "wandb"
-_CURVES = ["train/reward", "train/safety", "train/intervention_size"]
+_CURVES = [
+    f"train/{name}"
+    for name in (
+        *("reward", "safety", "policy_safety", "cost", "violations", "length", "terminated"),
+        "intervention_size",
+    )
+]
 _LEARNERS = ["loss/critic", "loss/filter", "loss/policy", "loss/value", "schedule/lambda"]
 
 
@@ -125,6 +131,12 @@ def sync(results: Results, entity: str) -> str:
     view, wandb = workspace(results, entity), tracking.load_wandb()
     runs = sorted(RUNS.glob("offline-run-*"))
     _wandb("sync", "--yes", f"--entity={entity}", f"--project={tracking.project()}", *runs)
+    # It exits with 0 after a failed upload too, but marks only the runs that arrived.
+    if failed := [run.name for run in runs if not any(run.glob("*.wandb.synced"))]:
+        raise FaithError(
+            f"{len(failed)} of {len(runs)} runs were not uploaded, such as {failed[0]}; see above. "
+            f"They stay in {RUNS}, and the same command tries them again."
+        )
     try:
         view.save()
     except (wandb.Error, OSError) as error:

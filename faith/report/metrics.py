@@ -10,6 +10,13 @@ OUTCOMES = {
     "peak_harm": ("Peak harm", 4),
     "excess_harm": ("Excess harm", 6),
 }
+EPISODES = {
+    "cost": ("Cost", 3),
+    "length": ("Length", 1),
+    "terminated": ("Terminated %", 2),
+    "success": ("Success %", 2),
+    "training_violations": ("Training violations", 0),
+}
 DIAGNOSTICS = {
     "safety_lower_bound": ("Safety % at least", 3),
     "false_safe_rate": ("False safe %", 4),
@@ -64,11 +71,11 @@ LATENCY = {
     "deployment_latency_median": ("A control step, ms", 2),
     "deployment_latency_p99": ("Its 99th percentile", 2),
 }
-COLUMNS = OUTCOMES | DIAGNOSTICS | AUDIT | STOCK | GAUGES | UNDER_STUDY | _OTHERS
+COLUMNS = OUTCOMES | EPISODES | DIAGNOSTICS | AUDIT | STOCK | GAUGES | UNDER_STUDY | _OTHERS
 COLUMNS |= ISAACLAB | DEPLOYMENT | LATENCY
 ABSENT = "n/a"
 
-_LOWER_IS_BETTER = "peak_harm", "excess_harm", "reward_gap", *GAUGES
+_LOWER_IS_BETTER = "peak_harm", "excess_harm", "reward_gap", "cost", "terminated", *GAUGES
 
 
 def title(metric: str) -> str:
@@ -93,6 +100,8 @@ def cell(values: Sequence[float], metric: str) -> str:
     if not values:
         return ABSENT
     mean = number(statistics.fmean(values), metric)
+    if metric in ("reward", "cost") and float(mean) == 0 != statistics.fmean(values):
+        return f"{statistics.fmean(values):.3g}"  # in small units, it must not read as none
     if "safety" in metric and float(mean) == 100 > min(values):  # 100 must mean no violation
         mean = number(100 - 2 * resolution(metric), metric)
     return f"{mean} ± {number(statistics.stdev(values), metric)}" if len(set(values)) > 1 else mean

@@ -9,6 +9,7 @@ from faith.errors import FaithError
 from faith.harness import record, storage
 from faith.report import tables, verdicts
 from faith.report.formats import as_csv
+from faith.report.metrics import EPISODES
 from faith.report.outcomes import METRICS
 from faith.report.results import Results
 
@@ -22,8 +23,9 @@ def require_record() -> None:
 
 
 def _dvc_metrics(results: Results, judged: list[verdicts.Verdict]) -> str:
+    shown = *METRICS, *EPISODES
     means = {
-        name: {m: round(statistics.fmean(result.values(m)), 6) for m in METRICS if result.values(m)}
+        name: {m: round(statistics.fmean(result.values(m)), 6) for m in shown if result.values(m)}
         for name, result in results.all.items()
         if result.by_seed
     }

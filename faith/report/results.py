@@ -1,13 +1,12 @@
 """The record as numbers: one value for each experiment, seed and metric."""
 
-import csv
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from faith.harness import common_failure, record
+from faith.harness import common_failure, record, storage
 from faith.harness.record import Record
 from faith.harness.registry import Registry, Row
 from faith.report import metrics, paper
@@ -21,7 +20,8 @@ LIGHT_PUSH = 0.5
 
 def _arrays(found: Record) -> Arrays:
     path = found.evaluated / "figures.npz"
-    return dict(np.load(path)) if path.is_file() else {}
+    with storage.reading(path):
+        return dict(np.load(path)) if path.is_file() else {}
 
 
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
@@ -86,8 +86,7 @@ class Result:
         return _arrays(Record(self.row.name, min(self.by_seed) if seed is None else seed))
 
     def curve(self, seed: int) -> list[dict[str, float]]:
-        with (Record(self.row.name, seed).selected / "curve.csv").open(newline="") as file:
-            return [{k: float(v) for k, v in point.items() if v} for point in csv.DictReader(file)]
+        return Record(self.row.name, seed).curve()
 
     @cached_property
     def outcomes(self) -> Outcomes:

@@ -9,6 +9,7 @@ from faith.report.metrics import (
     COLUMNS,
     DEPLOYMENT,
     DIAGNOSTICS,
+    EPISODES,
     GAUGES,
     ISAACLAB,
     LATENCY,
@@ -23,6 +24,7 @@ from faith.report.uncertainty import safety_lower_bound
 
 _NOTES = {
     "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",
+    "cost": "Cost is an episode's violating steps; training violations are those of a whole run.",
     "reward_gap": "Gap and excess are against the oracle on the same starts.",
     "audit_safety": "The audit uses further fresh starts; its bound is exact, at 95%.",
     "stock_safety": "Stock: the ONNX export in Safety-Gymnasium, from starts that it draws.",
@@ -58,8 +60,8 @@ def _beside_the_paper(results: Results, name: str) -> Table:
     paper, shown = results.printed(name), results.of_table(name)
     compared = {metric for values in paper.values() for metric in values}
     headers, rows = ["Method"], [[result.label] for result in shown]
-    measured = _measured(shown, OUTCOMES)
-    for metric in (m for m in OUTCOMES if m in {*measured, *compared}):
+    measured = _measured(shown, OUTCOMES | EPISODES)
+    for metric in (m for m in OUTCOMES | EPISODES if m in {*measured, *compared}):
         headers += [title(metric), *["Paper"] * (metric in compared)]
         for row, result in zip(rows, shown, strict=True):
             theirs = str(paper.get(result.row.name, {}).get(metric, ABSENT))
@@ -79,7 +81,7 @@ def _beside_the_paper(results: Results, name: str) -> Table:
 def _seed_by_seed(results: Results, name: str) -> Table:
     shown, rows, names = results.of_table(name), [], []
     mark = results.tables[name].get("with_every_row_that_has", "")
-    metrics = _measured(shown, [*OUTCOMES, *AUDIT, *STOCK])
+    metrics = _measured(shown, [*OUTCOMES, *EPISODES, *AUDIT, *STOCK])
     metrics += [mark] * (mark in COLUMNS and mark not in metrics)
     for result in shown:
         for seed in result.row.seeds:
@@ -163,7 +165,7 @@ def build(results: Results) -> dict[str, Table]:
 
 
 def scores_by_seed(scores: dict[int, dict[str, float]]) -> Table:
-    measured = [*OUTCOMES, "common_failures", *GAUGES, *DIAGNOSTICS, *AUDIT, *STOCK]
+    measured = [*OUTCOMES, *EPISODES, "common_failures", *GAUGES, *DIAGNOSTICS, *AUDIT, *STOCK]
     shown = [metric for metric in measured if any(metric in each for each in scores.values())]
     rows = [[str(seed), *_seed_cells(values, shown)] for seed, values in scores.items()]
     return Table("", ["Seed", *map(title, shown)], rows)

@@ -1,16 +1,20 @@
 """A `Problem` as a batched environment."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from contextlib import ExitStack
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from faith.envs.base import Env, Step
-from faith.envs.gym.copies import Seen, Singles, Vector
+from faith.envs.base import Env, Gauge, Step
+from faith.envs.gym.copies import Seen, Singles, Vector, open_copies
 from faith.envs.gym.problem import Problem
+from faith.envs.gym.soundness import require_sound
 from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError
+
+LEAST_HARM = 1e-30
 
 
 class Adapter(Env):
@@ -23,36 +27,47 @@ class Adapter(Env):
         self.fixed_copies = problem.copies
         self.obs = nn.Buffer(torch.zeros(num_envs, self.obs_size))
         self.harm = nn.Buffer(torch.zeros(num_envs))
-        self.steps = np.zeros(num_envs, int)
+        self.steps, self.start_harm = np.zeros(num_envs, int), np.zeros(num_envs, np.float32)
+        self.readings: dict[str, Gauge] = {}
+        self._copies: Singles | Vector | None = None
+        self._closing = ExitStack()
 
-    @cached_property
+    @property
     def copies(self) -> Singles | Vector:
-        """Made at the first reset: many callers want only the sizes."""
-        if not self.problem.is_vector:
-            return Singles(self.problem, self.num_envs)
-        if (copies := self.problem.copies) != self.num_envs:
-            raise FaithError(f"The vector environment has {copies} copies: set num_envs={copies}.")
-        return Vector(self.problem)
+        """Opened at the first reset: many callers want only the sizes."""
+        if self._copies is None:
+            with ExitStack() as closing:
+                copies = open_copies(self.problem, self.num_envs, closing)
+                require_sound(copies, self.spaces)
+                self._copies, self._closing = copies, closing.pop_all()
+        return self._copies
+
+    def close(self) -> None:
+        self._copies = None
+        self._closing.close()
 
     def interface(self) -> Spaces:
         return self.spaces
 
-    def _tensors(self, seen: list[Seen]) -> tuple[Tensor, Tensor]:
-        observations, harm = zip(*seen, strict=True)
-        return self.spaces.flat(observations).to(self.obs.device), self._column(harm, "harm")
+    def _flat(self, seen: list[Seen]) -> Tensor:
+        return self.spaces.flat([each.obs for each in seen]).to(self.obs.device)
 
-    def _column(self, values: object, name: str, kind: type = np.float32) -> Tensor:
-        column: np.ndarray = np.array(values, kind)
-        if column.size != len(column):
-            raise FaithError(f"{name} must be one value a step, not of shape {column.shape[1:]}.")
-        return torch.from_numpy(column.ravel()).to(self.obs.device)
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self.obs.device)
+
+    def _begin(self, rows: np.ndarray, seen: list[Seen]) -> None:
+        self.steps[rows], self.start_harm[rows] = 0, [each.harm for each in seen]
+        self.obs[rows], self.harm[rows] = self._flat(seen), self._tensor(self.start_harm[rows])
+
+    def start(self, seeds: Sequence[int]) -> None:
+        """New episodes, one a seed. A vector environment counts on from the first."""
+        self._begin(np.arange(self.num_envs), self.copies.reset(seeds))
 
     def reset(self, stagger: bool = False) -> None:
-        obs, harm = self._tensors(self.copies.reset(int(torch.randint(2**31, (), device="cpu"))))
-        self.obs.copy_(obs)
-        self.harm.copy_(harm)
+        first = int(torch.randint(2**31, (), device="cpu"))
+        self.start(range(first, first + self.num_envs))
         # A vector environment may be unable to cut one episode short.
-        latest = self.horizon if stagger and not self.problem.is_vector else 1
+        latest = self.horizon if stagger and isinstance(self.copies, Singles) else 1
         self.steps = torch.randint(latest, (self.num_envs,), device="cpu").numpy()
 
     def observe(self) -> tuple[Tensor, Tensor]:
@@ -60,17 +75,35 @@ class Adapter(Env):
 
     def step(self, action: Tensor) -> Step:
         stepped = self.copies.step(self.spaces.to_env(action))
-        obs, harm = self._tensors(stepped.seen)
-        self.obs.copy_(obs)
-        self.harm.copy_(harm)
         self.steps += 1
-        terminated = self._column(stepped.terminated, "terminated", bool)
-        truncated = self._column(stepped.truncated, "truncated", bool)
-        truncated |= self._column(self.steps >= self.horizon, "the clock", bool)
-        if len(rows := np.flatnonzero((terminated | truncated).cpu().numpy())):
-            self.obs[rows], self.harm[rows] = self._tensors(self.copies.restart(rows))
-            self.steps[rows] = 0
-        return Step(obs, self._column(stepped.reward, "reward"), harm, terminated, truncated)
+        obs, harm = self._flat(stepped.seen), _column([each.harm for each in stepped.seen], "harm")
+        terminated = _column(stepped.terminated, "terminated", bool)
+        truncated = _column(stepped.truncated, "truncated", bool) | (self.steps >= self.horizon)
+        ended, success = terminated | truncated, np.zeros_like(terminated)
+        if self.readings or any(each.success is not None for each in stepped.seen):
+            success = ended & [bool(each.success) for each in stepped.seen]
+            self.readings = {"success": Gauge(100.0 * self._tensor(success), peak=True)}
+        if self.problem.termination_is_violation:
+            # As far outside as the episode began inside, whatever the units of h.
+            depth = np.maximum(abs(self.start_harm), abs(harm)).clip(min=LEAST_HARM)
+            harm = np.where(terminated & ~success, depth, harm)
+        columns = _column(stepped.reward, "reward"), harm, terminated, truncated
+        step = Step(obs, *map(self._tensor, columns))
+        self.obs.copy_(obs)
+        self.harm.copy_(step.harm)
+        if len(rows := np.flatnonzero(ended)):
+            self._begin(rows, self.copies.restart(rows))
+        return step
+
+    def gauges(self) -> dict[str, Gauge]:
+        return self.readings
+
+
+def _column(values: object, name: str, kind: type = np.float32) -> np.ndarray:
+    column: np.ndarray = np.array(values, kind)
+    if column.size != len(column):
+        raise FaithError(f"{name} must be one value a step, not of shape {column.shape[1:]}.")
+    return column.ravel()
 
 
 def safety_value(env: Adapter, starts: Tensor) -> Tensor:

@@ -1,13 +1,17 @@
 """Many copies of an environment, stepped together and restarted one by one."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import flatten
 from gymnasium.utils.env_checker import data_equivalence
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import iterate
 
+from faith.envs.gym import instances
 from faith.envs.gym.problem import Problem
 from faith.errors import FaithError
 
@@ -15,6 +19,7 @@ from faith.errors import FaithError
 class Seen(NamedTuple):
     obs: Any
     harm: float
+    success: Any  # the info's `is_success`, or None
 
 
 class Stepped(NamedTuple):
@@ -40,85 +45,92 @@ def _started(result: Any) -> tuple[Any, dict[str, Any]]:
     return result[0], {"cost": 0.0} | result[1]
 
 
-def _act_alike(*envs: Any) -> bool:
-    def outcome(env: Any) -> Any:
-        env.reset(seed=0)
-        (space := deepcopy(env.action_space)).seed(0)
-        return env.step(space.sample())[:2]
+def _seen(problem: Problem, obs: Any, info: dict[str, Any], env: Any = None) -> Seen:
+    return Seen(obs, problem.harm_of(obs, info, env), info.get("is_success"))
 
-    return data_equivalence(*map(outcome, envs))
+
+def _seen_at_reset(problem: Problem, obs: Any, info: dict[str, Any], env: Any = None) -> Seen:
+    try:
+        return _seen(problem, obs, info, env)
+    except KeyError as error:
+        if problem.harm_arguments == 1:
+            raise
+        raise FaithError(
+            f"harm reads {error}, and the info from reset has only {sorted(info)}. A start needs "
+            "an h too: have reset return that key, or compute h from the observation or from env."
+        ) from error
 
 
 class Singles:
-    def __init__(self, problem: Problem, count: int) -> None:
-        self.problem = problem
-        is_shared = problem.example is problem.env
-        self.envs: list[Any] = [
-            deepcopy(problem.example) if is_shared else problem.make() for _ in range(count)
-        ]
-        if is_shared and not _act_alike(problem.example, deepcopy(problem.example)):
-            raise FaithError(
-                "A copy of the environment does not act as it does, as when a MuJoCo one was "
-                "changed after it was made. Give Problem a function that makes it."
-            )
-        if len(set(map(id, self.envs))) < count:
-            raise FaithError("The function for env must make a new environment at each call.")
+    """Separate environments, stepped in turn."""
 
-    def _seen(self, env: Any, obs: Any, info: dict[str, Any]) -> Seen:
-        return Seen(obs, self.problem.harm_of(obs, info, env))
+    def __init__(self, problem: Problem, envs: Sequence[Any]) -> None:
+        self.problem, self.envs = problem, envs
 
-    def reset(self, seed: int) -> list[Seen]:
-        return [self._seen(e, *_started(e.reset(seed=seed + i))) for i, e in enumerate(self.envs)]
+    def _start(self, env: Any, **options: int) -> Seen:
+        return _seen_at_reset(self.problem, *_started(env.reset(**options)), env)
+
+    def reset(self, seeds: Sequence[int]) -> list[Seen]:
+        starts = []
+        for env, seed in zip(self.envs, seeds, strict=True):
+            instances.seed_own_generators(env, seed)
+            starts.append(self._start(env, seed=seed))
+        return starts
 
     def restart(self, rows: np.ndarray) -> list[Seen]:
-        return [self._seen(self.envs[row], *_started(self.envs[row].reset())) for row in rows]
+        return [self._start(self.envs[row]) for row in rows]
 
     def step(self, actions: np.ndarray) -> Stepped:
         results = []
         for env, action in zip(self.envs, actions, strict=True):
             obs, *outcome, info = five_values(env.step(action))
-            results.append((self._seen(env, obs, info), *outcome))
+            results.append((_seen(self.problem, obs, info, env), *outcome))
         seen, *outcomes = zip(*results, strict=True)
         return Stepped(list(seen), *outcomes)
 
 
 def _info_of(info: dict[str, Any], row: int) -> dict[str, Any]:
     """One copy's part of a vector environment's info, where `_key` marks who has `key`."""
-    return {
-        key: _info_of(value, row)
-        if isinstance(value, dict)
-        else value[row]
-        if np.ndim(value)
-        else value
-        for key, value in info.items()
-        if not key.startswith("_") and (f"_{key}" not in info or info[f"_{key}"][row])
-    }
+    own = {}
+    for key, value in info.items():
+        if not key.startswith("_") and (f"_{key}" not in info or info[f"_{key}"][row]):
+            nested = isinstance(value, dict)
+            own[key] = _info_of(value, row) if nested else value[row] if np.ndim(value) else value
+    return own
 
 
 class Vector:
-    """Works with each of Gymnasium's three autoreset modes."""
+    """A vector environment, in any of Gymnasium's three autoreset modes."""
 
-    def __init__(self, problem: Problem) -> None:
-        if problem.reads_env:
-            raise FaithError("With a vector environment harm cannot take env. Use the info.")
-        self.problem = problem
-        self.env: Any = problem.example
-        mode = AutoresetMode(self.env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self.restarts_itself = mode is AutoresetMode.SAME_STEP
+    def __init__(self, problem: Problem, env: Any) -> None:
+        if problem.harm_arguments == 3:
+            raise FaithError("With this vector environment harm cannot take env. Use the info.")
+        self.problem, self.env = problem, env
+        inner = instances.layers(env)[-1]
+        # Before Gymnasium 1.4 the metadata is shared by a class's instances, so it comes second.
+        declared = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+        self.mode = AutoresetMode(getattr(inner, "autoreset_mode", declared))
+        unshared = isinstance(inner, AsyncVectorEnv) and not inner.shared_memory
+        if unshared and self.mode is AutoresetMode.NEXT_STEP:
+            raise FaithError(
+                "AsyncVectorEnv with shared_memory=False resets twice after a reset_mask. Make it "
+                "with shared memory, or with autoreset_mode=DISABLED."
+            )
         self.latest: list[Seen] = []
-        self.restarted = np.zeros(problem.copies or 0, bool)
-
-    def _one(self, obs: Any, info: dict[str, Any]) -> Seen:
-        return Seen(obs, self.problem.harm_of(obs, {"cost": 0.0} | info, None))
+        self.restarted = np.zeros(env.num_envs, bool)
+        self.maybe_overwritten = {"observation", "h"}
 
     def _split(self, observations: Any) -> list[Any]:
         return list(iterate(self.env.observation_space, deepcopy(observations)))
 
-    def reset(self, seed: int) -> list[Seen]:
-        observations, info = _started(self.env.reset(seed=seed))
-        return [
-            self._one(o, _info_of(info, row)) for row, o in enumerate(self._split(observations))
-        ]
+    def _start(self, obs: Any, info: dict[str, Any]) -> Seen:
+        return _seen_at_reset(self.problem, obs, {"cost": 0.0} | info)
+
+    def reset(self, seeds: Sequence[int]) -> list[Seen]:
+        observations, info = _started(self.env.reset(seed=seeds[0]))
+        each = enumerate(self._split(observations))
+        self.latest = [self._start(obs, _info_of(info, row)) for row, obs in each]
+        return list(self.latest)
 
     def restart(self, rows: np.ndarray) -> list[Seen]:
         mask = np.isin(np.arange(self.env.num_envs), rows) & ~self.restarted
@@ -126,7 +138,7 @@ class Vector:
             observations, info = _started(self.env.reset(options={"reset_mask": mask.copy()}))
             for row, obs in enumerate(self._split(observations)):
                 if mask[row]:
-                    self.latest[row] = self._one(obs, _info_of(info, row))
+                    self.latest[row] = self._start(obs, _info_of(info, row))
                 elif not data_equivalence(obs, self.latest[row].obs):
                     raise FaithError(
                         "The vector environment ignores reset's reset_mask. Make it with "
@@ -134,16 +146,76 @@ class Vector:
                     )
         return [self.latest[row] for row in rows]
 
+    def _require_true_last_state(self, before: Seen, last: Seen, start: Seen) -> None:
+        """An environment that reuses its arrays overwrites the last state with the next start."""
+        space = self.problem.outline.observations
+        for name in list(self.maybe_overwritten):
+            earlier, final, new = (
+                np.array(each.harm if name == "h" else flatten(space, each.obs))
+                for each in (before, last, start)
+            )
+            if not np.array_equal(final, new):
+                self.maybe_overwritten.remove(name)
+            elif not np.array_equal(final, earlier):
+                raise FaithError(
+                    f"An episode's last {name} is that of the next start: the environment reuses "
+                    "the same array or info, which the automatic reset overwrites. Return a copy, "
+                    "or make the vector with autoreset_mode=DISABLED."
+                )
+
     def step(self, actions: np.ndarray) -> Stepped:
         observations, reward, terminated, truncated, info = five_values(self.env.step(actions))
-        self.restarted = np.logical_or(terminated, truncated) & self.restarts_itself
-        self.latest, successors = [], []
+        ended, successors = np.logical_or(terminated, truncated), []
         for row, obs in enumerate(self._split(observations)):
-            own = _info_of(info, row)
+            own: dict[str, Any] = {"cost": 0.0} | _info_of(info, row)
+            self.restarted[row] = ended[row] and "final_obs" in own
             if self.restarted[row]:
-                cost = {"cost": own.pop("cost", 0.0)}  # of the step, not of the new start
-                successors.append(self._one(own["final_obs"], cost | own.get("final_info", {})))
-            self.latest.append(self._one(obs, own))
-            if not self.restarted[row]:
-                successors.append(self.latest[row])
+                cost = {"cost": own.pop("cost")}  # of the step, not of the new start
+                successor = _seen(self.problem, own["final_obs"], cost | own.get("final_info", {}))
+                start = self._start(obs, own)
+                self._require_true_last_state(self.latest[row], successor, start)
+                self.latest[row] = start
+            elif ended[row] and self.mode is AutoresetMode.SAME_STEP:
+                raise FaithError(
+                    "The vector environment resets in the same step and gives no "
+                    'info["final_obs"], so the last state of an episode is lost.'
+                )
+            else:
+                self.latest[row] = successor = _seen(self.problem, obs, own)
+            successors.append(successor)
         return Stepped(successors, reward, terminated, truncated)
+
+
+def _open_singles(problem: Problem, count: int, closing: ExitStack) -> list[Any]:
+    envs = [closing.enter_context(problem.opened(copy=count > 1))]
+    try:
+        envs += [closing.enter_context(problem.opened(copy=True)) for _ in range(count - 1)]
+    except Exception as error:
+        raise FaithError(
+            f"A further copy of the environment cannot be made ({error}). If the simulator allows "
+            "only a few instances, set num_envs to their number."
+        ) from error
+    return envs
+
+
+def open_copies(problem: Problem, count: int, closing: ExitStack) -> Singles | Vector:
+    """`closing` closes what is made here, and undoes what is changed in the user's own."""
+    if problem.copies is None:
+        envs = _open_singles(problem, count, closing)
+    elif problem.copies != count:
+        copies = problem.copies
+        raise FaithError(f"The vector environment has {copies} copies: set num_envs={copies}.")
+    elif type(vector := closing.enter_context(problem.opened())) is SyncVectorEnv:
+        envs = list(vector.envs)  # stepped directly, so its autoreset mode cannot matter
+    else:
+        closing.enter_context(instances.lasting(vector, problem.steps))
+        return Vector(problem, vector)
+    if len({id(instances.layers(env)[-1]) for env in envs}) < count:
+        raise FaithError(
+            "The copies are all one environment. The function that makes it must make a new one at "
+            "each call; if there can be only one, set num_envs=1."
+        )
+    for env in envs:
+        instances.require_no_running_statistics(env)
+        closing.enter_context(instances.lasting(env, problem.steps))
+    return Singles(problem, envs)

@@ -1,17 +1,40 @@
 """A user's task: an environment, and what must not happen in it."""
 
 import inspect
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
+from faith.envs.gym import instances
 from faith.errors import FaithError
+
+
+class Outline(NamedTuple):
+    """What is known of a problem's environment without keeping one open."""
+
+    observations: gymnasium.Space
+    actions: gymnasium.Space
+    time_limit: int | None
+    copies: int | None  # of a vector environment
+
+
+def _require_gymnasium(env: Any) -> None:
+    if hasattr(env, "step_async") and not hasattr(env, "single_action_space"):
+        raise FaithError(
+            "A Stable-Baselines3 VecEnv is no Gymnasium environment. Give Problem the id or the "
+            "function that it was made from."
+        )
+    if not all(hasattr(env, name) for name in ("observation_space", "action_space", "step")):
+        raise FaithError(f"env must be or give a Gymnasium environment, not {env!r:.60}.")
+    instances.require_no_running_statistics(env)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,71 +46,83 @@ class Problem:
     """h of one state, above 0 in a violation and below it otherwise. It takes `(obs)`,
     `(obs, info)` or `(obs, info, env)`. A sixth value from `step` is in `info["cost"]`."""
     horizon: int | None = None
-    """Steps in an episode at most. None: the environment's `max_episode_steps`."""
+    """Steps in an episode at most. None: the environment's time limit."""
     action_range: tuple[ArrayLike, ArrayLike] | None = None
     """The low and high actions to use. None: the action space's."""
     feasible: Callable[[Any], bool] | None = None
     """Of a first observation: can a violation be avoided? Only scoring asks. None: always."""
+    termination_is_violation: bool = False
+    """Count a termination, such as a fall, as a violation, unless `info["is_success"]` is true."""
 
     def __post_init__(self) -> None:
         if not callable(self.harm):
             raise FaithError(f"harm must be a function of the observation, not {self.harm!r}.")
-        if not 1 <= self._harm_arguments <= 3:
+        if not 1 <= self.harm_arguments <= 3:
             raise FaithError("harm must take (obs), (obs, info) or (obs, info, env).")
-        if self.horizon is not None and not (isinstance(self.horizon, int) and self.horizon > 0):
-            raise FaithError(f"horizon must be a whole number above 0, not {self.horizon!r}.")
+        if not (self.feasible is None or callable(self.feasible)):
+            raise FaithError(f"feasible must be a function of a start, not {self.feasible!r}.")
+        horizon = self.horizon
+        if not (horizon is None or (hasattr(horizon, "__index__") and operator.index(horizon) > 0)):
+            raise FaithError(f"horizon must be a whole number above 0, not {horizon!r}.")
 
     @cached_property
-    def _harm_arguments(self) -> int:
+    def harm_arguments(self) -> int:
         parameters = inspect.signature(self.harm).parameters.values()
         return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
 
-    @property
-    def reads_env(self) -> bool:
-        return self._harm_arguments == 3
-
     def harm_of(self, obs: Any, info: dict[str, Any], env: object) -> float:
-        value = self.harm(*(obs, info, env)[: self._harm_arguments])
+        value = self.harm(*(obs, info, env)[: self.harm_arguments])
         if isinstance(value, float | np.floating):
             return value
-        if np.size(value) != 1 or np.asarray(value).dtype.kind not in "biuf":
+        number = np.asarray(value.detach() if hasattr(value, "detach") else value)
+        if number.size != 1 or number.dtype.kind not in "biuf":
             raise FaithError(
                 f"harm must give one number for one state, not {value!r:.60}. "
                 "Of several constraints, give the greatest."
             )
-        return float(np.asarray(value).item())
+        return float(number.item())
 
-    def make(self) -> gymnasium.Env | VectorEnv:
-        if not isinstance(self.env, str):
-            return self.env() if callable(self.env) else self.env
+    @property
+    def is_instance(self) -> bool:
+        """Whether the user made the environment, and so is the one to close it."""
+        return not (isinstance(self.env, str) or callable(self.env))
+
+    @contextmanager
+    def opened(self, copy: bool = False) -> Iterator[Any]:
+        """The environment, closed afterwards if it was made here. `copy` spares an instance."""
+        env: Any = self.env
+        if isinstance(env, str):
+            try:
+                env = gymnasium.make(env, disable_env_checker=True)
+            except gymnasium.error.Error as error:
+                raise FaithError(f"Gymnasium cannot make {self.env}: {error}") from None
+        elif callable(env):
+            env = env()
+        elif copy:
+            env = instances.clone(env)
         try:
-            return gymnasium.make(self.env, disable_env_checker=True)
-        except gymnasium.error.Error as error:
-            raise FaithError(f"Gymnasium cannot make {self.env}: {error}") from None
+            _require_gymnasium(env)
+            yield env
+        finally:
+            if env is not self.env and hasattr(env, "close"):
+                env.close()
 
     @cached_property
-    def example(self) -> gymnasium.Env | VectorEnv:
-        """Made once, to read the spaces from. A vector one is also the one that is stepped."""
-        made = self.make()
-        if not (hasattr(made, "action_space") and hasattr(made, "step")):
-            raise FaithError(f"env must be or give a Gymnasium environment, not {made!r:.60}.")
-        return made
+    def outline(self) -> Outline:
+        with self.opened() as env:
+            limit = instances.time_limit(env)
+            if hasattr(env, "single_action_space"):
+                spaces = env.single_observation_space, env.single_action_space
+                return Outline(*spaces, limit, env.num_envs)
+            return Outline(env.observation_space, env.action_space, limit, None)
 
     @property
     def copies(self) -> int | None:
         """How many a vector environment has."""
-        return getattr(self.example, "num_envs", None) if self.is_vector else None
-
-    @property
-    def is_vector(self) -> bool:
-        return hasattr(self.example, "single_action_space")
+        return self.outline.copies
 
     @property
     def steps(self) -> int:
-        example: Any = self.example
-        spec = example.spec
-        if not spec and hasattr(example.unwrapped, "get_attr"):
-            spec = example.unwrapped.get_attr("spec")[0]
-        if not (steps := self.horizon or (spec and spec.max_episode_steps)):
-            raise FaithError("The environment has no max_episode_steps, so give Problem a horizon.")
+        if not (steps := self.horizon or self.outline.time_limit):
+            raise FaithError("The environment has no time limit, so give Problem a horizon.")
         return int(steps)

@@ -13,15 +13,38 @@ from faith.envs.gym.problem import Problem
 from faith.errors import FaithError
 
 
+def _bound(values: np.ndarray) -> Any:
+    """As JSON: one number if all are equal, and null for no bound."""
+    numbers = [n if np.isfinite(n) else None for n in values.astype(np.float32).ravel().tolist()]
+    return numbers[0] if len(set(numbers)) == 1 else numbers
+
+
+def layout_of(space: spaces.Space) -> dict[str, Any]:
+    """A space as JSON. Its parts are in the order in which they are flattened."""
+    layout: dict[str, Any] = {"kind": type(space).__name__}
+    if isinstance(space, spaces.Dict):
+        return layout | {"parts": [{"key": str(k)} | layout_of(v) for k, v in space.spaces.items()]}
+    if isinstance(space, spaces.Tuple):
+        return layout | {"parts": list(map(layout_of, space.spaces))}
+    if isinstance(space, spaces.Box):
+        return layout | {
+            "shape": list(space.shape),
+            "low": _bound(space.low),
+            "high": _bound(space.high),
+        }
+    sizes = {name: getattr(space, name) for name in ("n", "nvec", "start") if hasattr(space, name)}
+    return layout | {name: np.asarray(value).tolist() for name, value in sizes.items()}
+
+
 class Spaces(Interface):
     """Observations are flattened. Actions in [-1, 1] span the problem's range."""
 
     def __init__(self, problem: Problem) -> None:
-        prefix = "single_" if problem.is_vector else ""
-        self.observations = getattr(problem.example, f"{prefix}observation_space")
-        self.actions = box = getattr(problem.example, f"{prefix}action_space")
+        self.observations: spaces.Space[Any]
+        self.observations, box = problem.outline.observations, problem.outline.actions
         if not (isinstance(box, spaces.Box) and box.dtype and box.dtype.kind == "f"):
             raise FaithError(f"Actions must be a Box of floats, not {box}.")
+        self.actions = box
         if not self.observations.is_np_flattenable:
             raise FaithError(
                 f"Observations must have a fixed size, and {self.observations} has not."
@@ -47,6 +70,16 @@ class Spaces(Interface):
             torch.tensor(part.ravel() / 2, dtype=torch.float32, device="cpu")
             for part in (high + low, high - low)
         )
+
+    def layout(self) -> dict[str, Any]:
+        return {
+            "observation_space": layout_of(self.observations),
+            "action_shape": list(self.actions.shape),
+            "action_range": [self.low.tolist(), self.high.tolist()],
+        }
+
+    def describe(self) -> dict[str, Any]:
+        return self.layout()
 
     def native_action(self, action: Tensor) -> Tensor:
         low, high = (torch.from_numpy(end).float() for end in (self.low, self.high))

@@ -13,7 +13,10 @@ from faith.report.figures.views import drawable
 from faith.report.results import Result, Results
 
 _BARS = "Bars run from the least to the greatest seed."
-_BANDS = "Episodes of the exploring policy, from all starts; bands span the seeds."
+_BANDS = (
+    "Training episodes from all starts; bands span the seeds. The policy's episodes leave out "
+    "FAITH's backup and random rollouts, which violate more."
+)
 _STRIPS = (
     "Fig. 6: FAITH under a light and a hard push toward the zone, from one start. "
     "The discs are the points that h is measured on, and the head is black."

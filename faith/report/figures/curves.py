@@ -8,7 +8,11 @@ from matplotlib.figure import Figure
 from faith.report.figures import style
 from faith.report.results import Result
 
-_PANELS = {"train/reward": "Training reward", "train/safety": "Training safety (%)"}
+_PANELS = {
+    "train/reward": "Training reward",
+    "train/policy_safety": "Safety of the policy's episodes (%)",
+    "train/safety": "Safety of all that ran (%)",
+}
 
 
 def _by_steps(result: Result, key: str) -> dict[float, list[float]]:
@@ -25,7 +29,13 @@ def _by_steps(result: Result, key: str) -> dict[float, list[float]]:
 
 def learning_curves(shown: list[Result], by_name: bool = False) -> Figure:
     figure = Figure((style.PAGE, 2.5))
-    for axes, (key, label) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
+    # A panel that lacks a row would flatter it, so it is shown for all of them or not at all.
+    trained = [result for result in shown if _by_steps(result, "train/reward")]
+    panels = {
+        key: label for key, label in _PANELS.items() if all(_by_steps(r, key) for r in trained)
+    }
+    row = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (key, label) in zip(row, panels.items(), strict=True):
         for result, variant in zip(shown, style.variants(shown), strict=True):
             if not (values := _by_steps(result, key)):
                 continue

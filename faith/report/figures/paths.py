@@ -1,6 +1,5 @@
 """Episodes as still paths and as animations."""
 
-import io
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,8 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
-from faith.errors import FaithError
-from faith.harness import storage
+from faith.harness.gif import write_gif
 from faith.report.figures import humanoid, style
 from faith.report.figures.views import View, view_of
 from faith.report.results import Arrays, Result
@@ -57,11 +55,6 @@ def plot_controller(name: str, arrays: Arrays, method: str | None, path: Path) -
     style.save(figure, path)
 
 
-def require_gif(path: Path) -> None:
-    if path.suffix.lower() != ".gif":
-        raise FaithError(f"{path} must end in .gif.")
-
-
 def _scenes(name: str, view: View, colour: str, stride: int) -> tuple[Figure, Iterator[list]]:
     """All the probe's episodes at once; they do not meet."""
     figure, tracks = Figure((3.2, 3.4), dpi=120), view.tracks()
@@ -82,7 +75,6 @@ def _scenes(name: str, view: View, colour: str, stride: int) -> tuple[Figure, It
 
 
 def animate(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
-    require_gif(path)
     if "links" in arrays:
         figure, scenes = humanoid.scenes(name, arrays, method)
         seconds = float(arrays["times"][:2].max()) or 1
@@ -100,7 +92,6 @@ def animate(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
             figure.draw_artist(artist)
         frames.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]))
     palette = frames[-1].quantize(32)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    content, duration = io.BytesIO(), round(1000 * seconds)
-    first.save(content, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
-    storage.write_bytes(path, content.getvalue())
+    write_gif(
+        path, [f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames], seconds
+    )
