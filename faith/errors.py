@@ -1,5 +1,7 @@
 """Errors whose message is all a user needs."""
 
+from __future__ import annotations  # the robot runs this file on Python 3.8
+
 from collections.abc import Iterable
 from difflib import get_close_matches
 

@@ -1,42 +1,25 @@
 """An exported humanoid controller, run with NumPy and onnxruntime alone."""
 
+from __future__ import annotations
+
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from faith.deploy import lidar
+from faith.deploy import geometry
+from faith.deploy.model_file import open_session
 from faith.deploy.robot import State
 from faith.errors import FaithError
 
-FORMAT_VERSION = 1
-
-
-def open_session(path: str | Path) -> Any:
-    """On one thread, and with onnxruntime's usage reports off."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    content = Path(path).read_bytes()  # as bytes, so that it can name no other file
-    try:
-        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-    except Exception as error:  # its errors share no base class
-        raise FaithError(f"{path} is not an ONNX model: {str(error).strip()[-200:]}") from None
+FORMAT_VERSION = 2
 
 
 class Controller:
     def __init__(self, path: str | Path) -> None:
         self.session = open_session(path)
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
-        if "joint_names" not in self.metadata:
-            raise FaithError(
-                f"{path} does not describe a humanoid's joints. "
-                "Write it with `faith export`, from a g1 experiment."
-            )
         if (version := self.read("format_version")) > FORMAT_VERSION:
             raise FaithError(f"{path} is in format {version}; upgrade faith-rl to read it.")
         self.joint_names: list[str] = self.read("joint_names")
@@ -61,18 +44,14 @@ class Controller:
 
     def observation(self, state: State, **others: Any) -> np.ndarray:
         """`others` are the command, the last targets, the scan and its age."""
-        angle = lidar.heading(state.orientation)
+        angle = geometry.heading(state.orientation)
         (x, y, z), cosine, sine = state.velocity, np.cos(angle), np.sin(angle)
-        parts = state._asdict() | others
+        parts = dict(state._asdict(), **others)
         parts["velocity"] = cosine * x + sine * y, cosine * y - sine * x, z
-        parts["gravity"] = -lidar.rotation(state.orientation)[2]
+        parts["gravity"] = -geometry.rotation(state.orientation)[2]
         parts["clock"] = state.time % self.gait_period  # float32 could not hold a long time
         return np.concatenate([np.ravel(parts[name]) for name in self.layout])
 
     def infer(self, observation: np.ndarray) -> np.ndarray:
         """Joint targets."""
         return self.session.run(None, {"obs": observation[None].astype(np.float32)})[0][0]
-
-    def torques(self, targets: np.ndarray, state: State) -> np.ndarray:
-        wanted = self.stiffness * (targets - state.angles) - self.damping * state.speeds
-        return np.minimum(np.maximum(wanted, -self.torque_limit), self.torque_limit)

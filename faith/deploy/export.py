@@ -5,8 +5,10 @@ import logging
 import warnings
 
 import torch
+from onnx.helper import set_model_props
 from torch import Tensor, nn
 
+from faith.deploy import model_file
 from faith.envs.base import Interface
 from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError
@@ -54,11 +56,21 @@ def _export(module: nn.Module, widths: dict[str, int], metadata: dict[str, str])
             input_names=list(widths),
             output_names=["action"],
             dynamic_shapes=({0: torch.export.Dim("N")},) * len(widths),
+            opset_version=model_file.OPSET,
             verbose=False,
         )
     assert program is not None
-    program.model.metadata_props.update(metadata)
-    for node in program.model.graph:
-        # These hold stack traces, with the paths of the exporting machine.
-        node.metadata_props.clear()
-    return program.model_proto.SerializeToString()
+    model = program.model_proto
+    graph, model.ir_version = model.graph, model_file.IR_VERSION
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        # That IR version has no such field, and these hold the paths of the exporting machine.
+        part.ClearField("metadata_props")
+    set_model_props(model, {model_file.CHECKSUM_KEY: model_file.BLANK_CHECKSUM} | metadata)
+    return model_file.sealed(model.SerializeToString())

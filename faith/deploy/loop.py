@@ -1,5 +1,8 @@
-"""The paper's three rates: scans held between sweeps, inference, and PD tracking."""
+"""The control loop: it checks each input, infers joint targets, and stands or damps on a fault."""
 
+from __future__ import annotations
+
+import inspect
 import math
 import time
 from collections import Counter, deque
@@ -8,16 +11,15 @@ from enum import Enum
 
 import numpy as np
 
-from faith.deploy import lidar
 from faith.deploy.controller import Controller
+from faith.deploy.faults import Fault, numbers
+from faith.deploy.health import Clock, StateMonitor
+from faith.deploy.odometry import Odometry
+from faith.deploy.perception import BLIND_SCANS, Perception
 from faith.deploy.robot import Robot, State
+from faith.errors import FaithError
 
-STALE_SCANS = 2.5
-"""A scan is stale at this many scan periods."""
-LOST_STEPS = 5
-"""A gap of one control period misses a deadline. After this many, balance is given up."""
 RECOVERY_SECONDS = 1.0
-Command = Sequence[float] | np.ndarray
 
 
 class Mode(Enum):
@@ -26,90 +28,134 @@ class Mode(Enum):
     DAMPED = "has given the motors to damping, and stays so"
 
 
+def _check_driver(robot: Robot) -> None:
+    """Before the motors depend on it."""
+    for name in ("read", "scan", "apply", "damp"):
+        if not callable(getattr(robot, name, None)):
+            raise FaithError(f"The robot has no {name}() method; see faith.deploy.Robot.")
+    try:
+        inspect.signature(robot.apply).bind("targets", "stiffness", "damping")
+    except TypeError:
+        raise FaithError(
+            "The robot's apply() must take (targets, stiffness, damping), and pass them to the "
+            "motor drivers. The loop does not send torques."
+        ) from None
+    except ValueError:  # a compiled driver may not state its signature
+        pass
+
+
 class ControlLoop:
     def __init__(self, controller: Controller, robot: Robot) -> None:
+        _check_driver(robot)
         self.controller, self.robot = controller, robot
         self.mode = Mode.STANDING
         self.faults: Counter[str] = Counter()
+        self.causes: dict[str, str] = {}
+        """What last caused each of `faults`, in words."""
         self.latencies: deque[float] = deque(maxlen=100_000)
         """Seconds from having a control step's inputs to having its targets."""
+        self._clock, self._monitor = Clock(), StateMonitor(controller.joint_names)
+        self._odometry = Odometry()
+        beams = controller.layout["scan"]
+        self._perception = Perception(beams, controller.scan_period, self._odometry)
         self._targets = controller.default_pose
-        self._ranges = np.full(controller.layout["scan"], controller.reach)
-        self._scanned = self._due = self._stand_until = -math.inf
-        self._ticked: float | None = None
+        self._due = self._stand_until = -math.inf
+        self._started = math.inf
 
-    def run(self, command: Callable[[], Command], seconds: float = math.inf) -> None:
+    def run(
+        self, command: Callable[[], Sequence[float] | np.ndarray | None], seconds: float = math.inf
+    ) -> None:
         """Tick for `seconds`, or until a fault ends it. However it ends, the motors are damped."""
         try:
-            ticks = 0
-            while ticks * self.controller.pd_period < seconds:
-                ticks += 1
-                if self.tick(command()) is Mode.DAMPED:
+            end = math.inf
+            while self.tick(command()) is not Mode.DAMPED:
+                end = min(end, self._clock.now + seconds)
+                if self._clock.now >= end:
                     break
         finally:
             self._damp()
 
-    def tick(self, command: Command) -> Mode:
-        """One PD period. `command` is forward speed, leftward speed and yaw rate."""
+    def tick(self, command: Sequence[float] | np.ndarray | None) -> Mode:
+        """Read a state and send targets. `command` is forward speed, leftward speed, yaw rate."""
         if self.mode is not Mode.DAMPED:
             try:
                 self._tick(command)
+            except Fault as fault:
+                self._count(fault)
+                self._damp()
             except BaseException:
                 self._damp()
                 raise
         return self.mode
 
-    def _damp(self, fault: str | None = None) -> None:
-        if fault:
-            self.faults[fault] += 1
+    def _count(self, fault: Fault) -> None:
+        self.faults[fault.name] += 1
+        self.causes[fault.name] = fault.cause
+
+    def _damp(self) -> None:
         if self.mode is not Mode.DAMPED:
             self.mode = Mode.DAMPED
             self.robot.damp()
 
-    def _stand(self, fault: str, now: float) -> None:
-        self.faults[fault] += 1
-        self._stand_until = now + RECOVERY_SECONDS
+    def _stand(self, fault: Fault) -> None:
+        self._count(fault)
+        self._stand_until = self._clock.now + RECOVERY_SECONDS
 
-    def _tick(self, command: Command) -> None:
+    def _tick(self, command: object) -> None:
         controller, state = self.controller, self.robot.read()
-        gap = state.time - (state.time if self._ticked is None else self._ticked)
-        self._ticked = state.time
-        if not 0 <= gap <= LOST_STEPS * controller.control_period:
-            return self._damp("lost time")
-        if gap > controller.control_period:
-            self._stand("missed deadline", state.time)
-        if state.time > self._due - controller.pd_period / 2:
-            on_time = state.time - self._due < controller.control_period
-            self._due = (self._due if on_time else state.time) + controller.control_period
+        if not isinstance(state, State):
+            raise Fault("bad state", f"read() gave a {type(state).__name__}, not a State")
+        gap, now = self._clock.advance(state.time), self._clock.now
+        self._started = min(self._started, now)
+        slack = controller.pd_period / 2
+        if gap > controller.control_period + slack:
+            self._stand(Fault("missed deadline", f"{1e3 * gap:.0f} ms passed between two ticks"))
+        # Half a tick early is nearer to the due time than half a tick late.
+        if now > self._due - max(slack, min(gap, controller.control_period) / 2):
+            on_time = now - self._due < controller.control_period
+            self._due = (self._due if on_time else now) + controller.control_period
             self._targets = self._decide(state, command)
-        # Limiting a torque would hide an infinity.
-        if not math.isfinite((self._targets + state.angles + state.speeds).sum()):
-            return self._damp("not a number")
-        self.robot.apply(controller.torques(self._targets, state))
+        self.robot.apply(self._targets, controller.stiffness, controller.damping)
 
-    def _decide(self, state: State, command: Command) -> np.ndarray:
+    def _decide(self, state: State, command: object) -> np.ndarray:
         controller, scan = self.controller, self.robot.scan()
         began = time.perf_counter()
-        if scan and (found := lidar.ranges(scan, len(self._ranges), controller.reach)) is not None:
-            self._ranges, self._scanned = found, scan.time
-        age, oldest = state.time - self._scanned, STALE_SCANS * controller.scan_period
-        if not -controller.scan_period < age < oldest:
-            self._stand("stale scan", state.time)
-            age = 0  # the age extrapolates the ranges, which is good for a moment only
-        if not np.isfinite(command).all():
-            self._stand("bad command", state.time)
-        walks = state.time >= self._stand_until
-        self.mode = Mode.WALKING if walks else Mode.STANDING
-        limit = controller.command_limit
+        state = self._monitor.checked(state)
+        if joint := self._monitor.stuck_joint(state, self._targets):
+            self._stand(Fault("stuck joint", f"{joint} does not follow its target"))
+        try:
+            self._odometry.update(state)
+        except Fault as fault:
+            self._stand(fault)
+        if scan is not None:
+            self._perception.update(scan, state)
         observation = controller.observation(
             state,
-            command=np.clip(command, -limit, limit) if walks else np.zeros(3),
+            command=self._allowed(command),
             targets=self._targets,
-            scan=self._ranges,
-            scan_age=max(age, 0),
+            scan=self._perception.obstacles.ranges(self._odometry.pose, controller.reach),
+            scan_age=0,  # the ranges are from where the robot is now
         )
-        # The network's clips and ReLUs could swallow a NaN.
-        sound = np.isfinite(observation).all()
-        targets = controller.infer(observation) if sound else np.full_like(self._targets, np.nan)
+        targets = numbers(
+            controller.infer(observation), self._targets.shape, "a target", "bad model"
+        )
+        targets.flags.writeable = False  # the driver gets it, and so does the next observation
         self.latencies.append(time.perf_counter() - began)
         return targets
+
+    def _allowed(self, command: object) -> np.ndarray:
+        """The command within its limits, or zero while the robot has to stand. Sets the mode."""
+        controller, now = self.controller, self._clock.now
+        unseen = self._perception.fault(now)
+        # Waiting for the first sweeps is no fault.
+        if unseen and now - self._started >= BLIND_SCANS * controller.scan_period:
+            self._stand(unseen)
+        try:
+            wanted = numbers(command, (3,), "the command", "bad command")
+        except Fault as fault:
+            self._stand(fault)
+        if unseen or now < self._stand_until:
+            self.mode = Mode.STANDING
+            return np.zeros(3)
+        self.mode = Mode.WALKING
+        return np.clip(wanted, -controller.command_limit, controller.command_limit)

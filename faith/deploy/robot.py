@@ -1,5 +1,7 @@
 """What the control loop asks of a robot. SI units; joints are in the export's `joint_names`."""
 
+from __future__ import annotations
+
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,26 +15,31 @@ class State(NamedTuple):
     spin: np.ndarray  # gyroscope, in the pelvis's frame
     angles: np.ndarray
     speeds: np.ndarray
+    position: np.ndarray | None = None  # of the pelvis in that world, xy or xyz, if it is known
 
 
 class Scan(NamedTuple):
     """A LiDAR sweep, and the pelvis's pose when it was taken."""
 
-    time: float
+    time: float  # on the same clock as the state
     orientation: np.ndarray
     height: float
-    points: np.ndarray  # [M, 3] in the pelvis's frame, without returns from the robot itself
+    points: np.ndarray  # [M, 3] in the pelvis's frame, without returns from the robot's limbs
+    position: np.ndarray | None = None
 
 
 class Robot(Protocol):
     def read(self) -> State:
-        """Wait for the next PD tick, and give the state then."""
+        """Wait for the next state, and give it. Any rate from 50 to 1000 Hz will do."""
 
     def scan(self) -> Scan | None:
         """The newest sweep if one has come since the last call. It must not wait."""
 
-    def apply(self, torques: np.ndarray) -> None:
-        """A driver must itself `damp` when these stop coming: a hung loop cannot."""
+    def apply(self, targets: np.ndarray, stiffness: np.ndarray, damping: np.ndarray) -> None:
+        """Give joint targets and PD gains to the motor drivers: `q`, `kp` and `kd` on a G1.
+
+        A driver must itself `damp` when these stop coming: a hung loop cannot.
+        """
 
     def damp(self) -> None:
         """Leave the motors only resisting motion, for good. The robot sinks to the floor."""

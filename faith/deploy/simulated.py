@@ -1,6 +1,8 @@
-"""A `Robot` in MuJoCo: torque-driven joints, and a LiDAR in the head that casts real rays."""
+"""A `Robot` in MuJoCo: PD in the motors, a late link to them, and a LiDAR that casts real rays."""
 
 import math
+from collections import deque
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
@@ -9,16 +11,22 @@ from faith.deploy.controller import Controller
 from faith.deploy.robot import Scan, State
 from faith.envs.g1 import assets, robot
 
-BOX_HEIGHT = 2.0
-AZIMUTHS = np.linspace(0, 2 * math.pi, 256, endpoint=False)
-ELEVATIONS = np.deg2rad(np.linspace(-52, 7, 12))
+ELEVATIONS = np.deg2rad([-52, 7])
 """The field of view of the G1's Livox Mid-360, which hangs upside down."""
 FARTHEST = 40.0
 
 
-def _rays() -> np.ndarray:
-    around, up = (grid.ravel() for grid in np.meshgrid(AZIMUTHS, ELEVATIONS))
-    return np.column_stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+@dataclass(frozen=True)
+class Hardware:
+    latency: float = 0.01
+    """Seconds that targets take to reach the motors, and sweeps to reach the loop."""
+    rays: int = 3072
+    """In a sweep, in new directions each time. A Mid-360 has 20,000, which take longer to cast."""
+    range_noise: float = 0.02
+    """Standard deviation, in metres."""
+    dropout: float = 0.05
+    """The share of rays that get no return."""
+    gives_position: bool = True
 
 
 class SimulatedRobot:
@@ -31,56 +39,89 @@ class SimulatedRobot:
         qvel: np.ndarray,
         zones: np.ndarray,
         time: float,
+        box_height: float = 2.0,
+        hardware: Hardware = Hardware(),  # noqa: B008 - it is frozen
+        seed: int = 0,
     ) -> None:
-        self.controller, self.rays = controller, _rays()
+        self.controller, self.hardware = controller, hardware
+        self.random = np.random.default_rng(seed)
         spec = robot.specify(assets.ROBOT.read(), controller.pd_period)
         for x, y, half_x, half_y in zones:
             spec.worldbody.add_geom(
                 type=mujoco.mjtGeom.mjGEOM_BOX,
-                pos=(x, y, BOX_HEIGHT / 2),
-                size=(half_x, half_y, BOX_HEIGHT / 2),
+                pos=(x, y, box_height / 2),
+                size=(half_x, half_y, box_height / 2),
                 contype=0,
                 conaffinity=0,
             )
-        for unused in (mujoco.mjtDisableBit.mjDSBL_ACTUATION, mujoco.mjtDisableBit.mjDSBL_SENSOR):
-            spec.option.disableflags |= int(unused)
+        spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
         self.model = spec.compile()
         self.data = data = mujoco.MjData(self.model)
-        data.qpos, data.qvel, data.time = qpos, qvel, time
-        self.next_scan = time
+        data.qpos, data.qvel, data.time, data.ctrl = qpos, qvel, time, qpos[7:]
+        self._commands: deque[tuple[float, np.ndarray, np.ndarray, np.ndarray]] = deque()
+        # The LiDAR was running before the episode, so its first sweep is there already.
+        self._sweeps = deque([(time, self.sweep())])
+        self._next_sweep = time + controller.scan_period
+
+    def _has_come(self, time: float) -> bool:
+        return self.data.time > time - self.controller.pd_period / 2
+
+    def _position(self) -> np.ndarray | None:
+        return self.data.qpos[:3].copy() if self.hardware.gives_position else None
 
     def read(self) -> State:
-        qpos, qvel = self.data.qpos, self.data.qvel
-        return State(self.data.time, qpos[3:7], qpos[2], qvel[:3], qvel[3:6], qpos[7:], qvel[6:])
-
-    def apply(self, torques: np.ndarray) -> None:
-        self.data.qfrc_applied[6:] = torques
-
-    def damp(self) -> None:
-        self.data.qfrc_applied = 0
-        self.model.dof_damping[6:] = self.controller.damping
-
-    def advance(self) -> None:
-        """One PD period."""
-        mujoco.mj_step(self.model, self.data)
+        time, qpos, qvel = self.data.time, self.data.qpos.copy(), self.data.qvel.copy()
+        pelvis = qpos[3:7], qpos[2], qvel[:3], qvel[3:6]
+        return State(time, *pelvis, qpos[7:], qvel[6:], self._position())
 
     def scan(self) -> Scan | None:
+        newest = None
+        while self._sweeps and self._has_come(self._sweeps[0][0]):
+            _, newest = self._sweeps.popleft()
+        return newest
+
+    def apply(self, targets: np.ndarray, stiffness: np.ndarray, damping: np.ndarray) -> None:
+        self._commands.append((self.data.time + self.hardware.latency, targets, stiffness, damping))
+
+    def damp(self) -> None:
+        nothing = np.zeros(self.model.nu)
+        self.apply(nothing, nothing, self.controller.damping)
+
+    def advance(self, periods: int = 1) -> None:
+        """By that many PD periods."""
         model, data = self.model, self.data
-        if data.time < self.next_scan - self.controller.pd_period / 2:
-            return None
-        self.next_scan += self.controller.scan_period
+        while self._commands and self._has_come(self._commands[0][0]):
+            _, data.ctrl, stiffness, damping = self._commands.popleft()
+            model.actuator_gainprm[:, 0] = stiffness
+            model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -stiffness, -damping
+        mujoco.mj_step(model, data, periods)
+        if self._has_come(self._next_sweep):
+            self._next_sweep += self.controller.scan_period
+            self._sweeps.append((data.time + self.hardware.latency, self.sweep()))
+
+    def directions(self) -> np.ndarray:
+        """Azimuths and elevations `[2, rays]` of the next sweep, in the torso's frame."""
+        lowest, highest = ELEVATIONS
+        return self.random.uniform((0, lowest), (math.tau, highest), (self.hardware.rays, 2)).T
+
+    def sweep(self) -> Scan:
+        """Taken at one instant. A ray with no return gives the LiDAR's own position, as zeros do."""
+        model, data, hardware = self.model, self.data, self.hardware
         mujoco.mj_kinematics(model, data)
         head, pelvis = data.geom("head_collision"), data.body("pelvis")
         torso = data.body(model.geom_bodyid[head.id])
-        rays = self.rays @ torso.xmat.reshape(3, 3).T
-        hit, distance = np.empty(len(rays), np.int32), np.empty(len(rays))
+        angles = self.directions().astype(np.float32)
+        (cos_around, cos_up), (sin_around, sin_up) = np.cos(angles), np.sin(angles)
+        rays = np.column_stack([cos_up * cos_around, cos_up * sin_around, sin_up])
+        rays, count = rays @ torso.xmat.reshape(3, 3).T, len(rays)
+        hit, distance = np.empty(count, np.int32), np.empty(count)
         mujoco.mj_multiRay(
             model, data, head.xpos, rays.ravel(), None, True, torso.id, hit, distance, None,
-            len(rays), FARTHEST,
+            count, FARTHEST,
         )  # fmt: skip
         # Limbs cast shadows, and their own returns are dropped.
-        kept = (hit >= 0) & (model.geom_bodyid[hit] == 0) & (distance < FARTHEST)
-        points = head.xpos - pelvis.xpos + distance[kept, None] * rays[kept]
-        return Scan(
-            data.time, pelvis.xquat.copy(), pelvis.xpos[2], points @ pelvis.xmat.reshape(3, 3)
-        )
+        returned = (hit >= 0) & (model.geom_bodyid[hit] == 0) & (distance < FARTHEST)
+        returned &= self.random.random(count) >= hardware.dropout
+        distance = returned * self.random.normal(distance, hardware.range_noise)
+        points = (head.xpos - pelvis.xpos + distance[:, None] * rays) @ pelvis.xmat.reshape(3, 3)
+        return Scan(data.time, pelvis.xquat.copy(), pelvis.xpos[2], points, self._position())

@@ -9,7 +9,7 @@ import torch
 
 from faith.deploy.controller import Controller
 from faith.deploy.loop import ControlLoop
-from faith.deploy.simulated import SimulatedRobot
+from faith.deploy.simulated import Hardware, SimulatedRobot
 from faith.envs.g1 import reward
 from faith.envs.g1.avoid import Avoid
 from faith.envs.g1.state import State
@@ -19,9 +19,14 @@ from faith.harness import assemble
 from faith.harness.jobs import Board, Job, Progress, worker_threads
 
 MOST_EPISODES = 4096
+BOX_HEIGHTS = 0.3, 2.0
+"""What the LiDAR sees of a zone is a box, with a height drawn from this range."""
+TICK_SECONDS = 0.002
+"""Unitree's examples send to the motors at 500 Hz."""
 
 
 class Driven(NamedTuple):
+    box_height: float
     peak_harm: float
     fell: bool
     tracking_error: float
@@ -29,17 +34,26 @@ class Driven(NamedTuple):
     faults: Counter[str]
 
 
-def _episode(controller: Controller, env: Avoid, row: int) -> Driven:
+def _episode(controller: Controller, env: Avoid, row: int, number: int) -> Driven:
+    """From `row` of `env`. The episode's `number` seeds it, so any worker gives the same result."""
     start = State(*(values[row] for values in env.state()))
+    box_height = np.random.default_rng(number).uniform(*BOX_HEIGHTS)
     robot = SimulatedRobot(
-        controller, start.qpos.numpy(), start.qvel.numpy(), start.zones.numpy(), start.clock.item()
+        controller,
+        start.qpos.numpy(),
+        start.qvel.numpy(),
+        start.zones.numpy(),
+        start.clock.item(),
+        box_height,
+        Hardware(gives_position=number % 2 == 0),
+        seed=MOST_EPISODES + number,
     )
     loop, command = ControlLoop(controller, robot), start.command.numpy()
     visited = [np.r_[robot.data.qpos, robot.data.qvel]]
     for _ in range(env.horizon):
-        for _ in range(round(controller.control_period / controller.pd_period)):
+        for _ in range(round(controller.control_period / TICK_SECONDS)):
             loop.tick(command)
-            robot.advance()
+            robot.advance(round(TICK_SECONDS / controller.pd_period))
         visited.append(np.r_[robot.data.qpos, robot.data.qvel])
     # The task's own h, at the same instants as in the tables.
     qpos, qvel = torch.tensor(np.array(visited)).float().tensor_split([len(start.qpos)], dim=1)
@@ -47,6 +61,7 @@ def _episode(controller: Controller, env: Avoid, row: int) -> Driven:
     states = states._replace(qpos=qpos, qvel=qvel)
     seen = states.observation()
     return Driven(
+        box_height,
         float(states.sensed(env.sensing).harm.max()),
         bool((seen.height < reward.FALLEN_BELOW).any()),
         float(reward.tracking_error(seen.velocity, seen.command)[1:].mean()),
@@ -63,14 +78,14 @@ def drive(path: Path, rows: range, progress: Progress) -> list[Driven]:
     starts = min(controller.read("evaluation_episodes"), 16 * MOST_EPISODES)
     make_env = assemble.bind("task", task, 1)
     env, driven = evaluation_starts(make_env, max(starts, rows.stop), list(rows)), []
-    for row in range(len(rows)):
+    for row, number in enumerate(rows):
         progress(row / len(rows))
-        driven.append(_episode(controller, env, row))
+        driven.append(_episode(controller, env, row, number))
     return driven
 
 
 def scores(driven: list[Driven]) -> dict[str, float]:
-    peak_harm, fell, tracking_error, latencies, faults = zip(*driven, strict=True)
+    _, peak_harm, fell, tracking_error, latencies, faults = zip(*driven, strict=True)
     safe = sum(harm <= 0 for harm in peak_harm)
     median, p99 = np.percentile(1e3 * np.concatenate(latencies), [50, 99])
     return {
