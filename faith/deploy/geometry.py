@@ -28,8 +28,8 @@ def beam_of(offsets: np.ndarray, facing: float, beams: int) -> np.ndarray:
 
 
 def ascending(lengths: np.ndarray) -> np.ndarray:
-    """The order of `lengths` within ±32 m, to a millimetre. Sorting int16 takes linear time."""
-    return (1000 * lengths).astype(np.int16).argsort(kind="stable")
+    """The order of `lengths` within ±65 m, to 2 mm. Sorting int16 takes linear time."""
+    return (500 * lengths).astype(np.int16).argsort(kind="stable")
 
 
 def least_by_beam(beam: np.ndarray, values: np.ndarray, beams: int) -> np.ndarray:

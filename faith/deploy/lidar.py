@@ -47,6 +47,7 @@ class Sweep(NamedTuple):
     pose: Pose
     lidar_place: complex
     lidar_height: float
+    lean: complex  # the level part of the unit vector from the pelvis to the LiDAR
     floor: Points
     obstacles: Points  # the highest return in each cell
 
@@ -115,9 +116,11 @@ def read_sweep(
         return Points(pose.place + turn * (x[which] + 1j * y[which]).astype(complex), z[which])
 
     lidar_x, lidar_y, lidar_z = rotation @ lidar
-    lidar_place = pose.place + turn * complex(lidar_x, lidar_y)
-    floor = floor[_evenly(len(floor))]
-    return Sweep(pose, lidar_place, height + lidar_z, placed(floor), placed(obstacles))
+    offset, floor = turn * complex(lidar_x, lidar_y), floor[_evenly(len(floor))]
+    lean = offset / math.sqrt(lidar @ lidar)
+    return Sweep(
+        pose, pose.place + offset, height + lidar_z, lean, placed(floor), placed(obstacles)
+    )
 
 
 def _outside_trunk(points: np.ndarray, lidar: np.ndarray) -> np.ndarray:

@@ -12,10 +12,11 @@ from enum import Enum
 import numpy as np
 
 from faith.deploy.controller import Controller
+from faith.deploy.coverage import BLIND_SECONDS
 from faith.deploy.faults import Fault, numbers
 from faith.deploy.health import Clock, StateMonitor
 from faith.deploy.odometry import Odometry
-from faith.deploy.perception import BLIND_SCANS, Perception
+from faith.deploy.perception import Perception
 from faith.deploy.robot import Robot, State
 from faith.errors import FaithError
 
@@ -127,13 +128,12 @@ class ControlLoop:
             self._odometry.update(state)
         except Fault as fault:
             self._stand(fault)
-        if scan is not None:
-            self._perception.update(scan, state)
+        ranges = self._perception.update(scan, state)
         observation = controller.observation(
             state,
             command=self._allowed(command),
             targets=self._targets,
-            scan=self._perception.obstacles.ranges(self._odometry.pose, controller.reach),
+            scan=np.minimum(ranges, controller.reach),
             scan_age=0,  # the ranges are from where the robot is now
         )
         targets = numbers(
@@ -148,13 +148,13 @@ class ControlLoop:
         controller, now = self.controller, self._clock.now
         unseen = self._perception.fault(now)
         # Waiting for the first sweeps is no fault.
-        if unseen and now - self._started >= BLIND_SCANS * controller.scan_period:
+        if unseen and now - self._started >= BLIND_SECONDS:
             self._stand(unseen)
         try:
             wanted = numbers(command, (3,), "the command", "bad command")
         except Fault as fault:
             self._stand(fault)
-        if unseen or now < self._stand_until:
+        if unseen or now < self._stand_until or not self._perception.coverage.is_recent(now):
             self.mode = Mode.STANDING
             return np.zeros(3)
         self.mode = Mode.WALKING

@@ -15,6 +15,8 @@ RANGE_MARGIN, HEIGHT_MARGIN = 0.1, 0.05
 """By how much a ray must pass beyond and below a remembered point, given noise and drift."""
 SWEEPS_TO_FORGET = 3
 """One sweep can miss a thin object."""
+FILLED_WITHIN = 1.0
+"""At this range a gap of two beams is 0.2 m wide, too narrow to walk through."""
 
 
 class ObstacleMemory:
@@ -54,9 +56,12 @@ class ObstacleMemory:
         in_view = lowest_ray < self._points.heights - HEIGHT_MARGIN
         return in_view & (distance + RANGE_MARGIN < clear_to[beam])
 
-    def ranges(self, pose: Pose, reach: float) -> np.ndarray:
+    def ranges(self, pose: Pose) -> np.ndarray:
         """The level ring that the controller was trained on: the nearest point in each beam."""
         offsets = self._points.places - pose.place
         beam = geometry.beam_of(offsets, pose.heading, self._beams)
-        nearest = geometry.least_by_beam(beam, np.minimum(np.abs(offsets), reach), self._beams)
-        return np.minimum(nearest, reach)
+        nearest = geometry.least_by_beam(beam, np.abs(offsets), self._beams)
+        # Close by, a cell is wider than a beam, which leaves gaps in a solid wall.
+        widened = geometry.with_neighbours(nearest).min(0)
+        filled = geometry.with_neighbours(widened).max(0)
+        return np.where(filled < FILLED_WITHIN, filled, nearest)

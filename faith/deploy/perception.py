@@ -7,15 +7,14 @@ import math
 import numpy as np
 
 from faith.deploy import g1, geometry, lidar
+from faith.deploy.coverage import Coverage
 from faith.deploy.faults import Fault, numbers, planar_position, unit_quaternion
 from faith.deploy.obstacles import ObstacleMemory
 from faith.deploy.odometry import Odometry
 from faith.deploy.robot import Scan, State
 
-STALE_SCANS, BLIND_SCANS = 2.5, 3.5
-"""In scan periods: the age at which the last usable sweep, or one direction's, is too old."""
-EVIDENCE_RANGE = 2.5
-"""A direction is seen if it has a return this near. A farther one may have passed over a box."""
+STALE_SCANS = 2.5
+"""A sweep is stale at this many scan periods."""
 HEADING_TOLERANCE = 0.5
 """Between a sweep's pose and the state at its time, in radians."""
 
@@ -23,24 +22,30 @@ HEADING_TOLERANCE = 0.5
 class Perception:
     def __init__(self, beams: int, scan_period: float, odometry: Odometry) -> None:
         self._scan_period, self._odometry = scan_period, odometry
-        self.obstacles, self._freezes = ObstacleMemory(beams), lidar.FreezeDetector()
-        self._scanned, self._seen = -math.inf, np.full(beams, -math.inf)
+        self._obstacles, self._freezes = ObstacleMemory(beams), lidar.FreezeDetector()
+        self.coverage = Coverage(beams)
+        self._scanned = -math.inf
         self._refusal: Fault | None = None
 
-    def update(self, scan: Scan, state: State) -> None:
+    def update(self, scan: Scan | None, state: State) -> np.ndarray:
+        """The range of each beam from where the robot is now, infinite if it meets nothing."""
+        sweep = None if scan is None else self._accept(scan, state)
+        ranges = self._obstacles.ranges(self._odometry.pose)
+        if sweep is not None:
+            self.coverage.update(sweep, ranges)
+        return ranges
+
+    def _accept(self, scan: Scan, state: State) -> lidar.Sweep | None:
         """An unusable sweep changes nothing. It is a fault only if no better one follows."""
         try:
             sweep = self._read(scan, state)
         except Fault as refusal:
             self._refusal = refusal
-            return
-        if sweep is None:
-            return
-        self._scanned, self._refusal = sweep.pose.time, None
-        self.obstacles.update(sweep)
-        offsets = sweep.floor.joined(sweep.obstacles).places - sweep.lidar_place
-        evidence = offsets[np.abs(offsets) < EVIDENCE_RANGE]
-        self._seen[geometry.beam_of(evidence, sweep.pose.heading, len(self._seen))] = self._scanned
+            return None
+        if sweep is not None:
+            self._scanned, self._refusal = sweep.pose.time, None
+            self._obstacles.update(sweep)
+        return sweep
 
     def _read(self, scan: Scan, state: State) -> lidar.Sweep | None:
         """None for a sweep that is no newer than the last."""
@@ -68,12 +73,4 @@ class Perception:
         """Why the robot must not walk, if it must not."""
         if now - self._scanned >= STALE_SCANS * self._scan_period:
             return self._refusal or Fault("stale scan", "no new sweep has come")
-        unseen = now - self._seen >= BLIND_SCANS * self._scan_period
-        # A limb's shadow or a sparse pattern leaves gaps of a beam or two.
-        if (blind := geometry.with_neighbours(unseen).all(0)).any():
-            bearing = math.degrees(np.angle(np.exp(1j * math.tau / len(blind) * blind.argmax())))
-            share = f"{unseen.mean():.0%} of directions"
-            return Fault(
-                "blind", f"no returns nearby in {share}, such as {bearing:.0f}° to the left"
-            )
-        return None
+        return self.coverage.fault(now)
