@@ -1,11 +1,13 @@
 PYTHON ?= python3
 # The variable tells pyenv, where it is in use, which of its Pythons is meant.
+PYTHON38 ?= env PYENV_VERSION=3.8 python3.8
 PYTHON310 ?= env PYENV_VERSION=3.10 python3.10
 PYTHON312 ?= env PYENV_VERSION=3.12 python3.12
 ROWS ?= car/faith
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 STOCK_INSTALLED := .venv-stock/.installed
+ROBOT_INSTALLED := .venv-robot/.installed
 ISAACLAB_INSTALLED := .venv-isaaclab/.installed
 REPRODUCE := $(BIN)/faith reproduce $(if $(filter-out 0,$(QUICK)),--quick) $(LAUNCH)
 
@@ -14,7 +16,8 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
-	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples
+	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
+	test-bundle
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -54,6 +57,16 @@ transfer: assets isaaclab ## Run the recorded humanoids in Isaac Lab, and record
 	.venv-isaaclab/bin/faith stage isaaclab
 	$(BIN)/faith report
 	@cat reports/tables/isaaclab.md
+
+$(ROBOT_INSTALLED):
+	@$(PYTHON38) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 8))' || \
+		{ echo 'The test of a bundle needs Python 3.8: make PYTHON38=...' >&2; exit 1; }
+	$(PYTHON38) -m venv .venv-robot
+	.venv-robot/bin/pip install --quiet numpy==1.24.4 onnxruntime==1.16.3
+	@touch $@
+
+test-bundle: assets $(ROBOT_INSTALLED) ## Run a humanoid's bundle on Python 3.8 with onnxruntime 1.16
+	$(BIN)/pytest --quiet tests/optional/test_bundle.py
 
 test-slurm: install ## Preempt a job on a single-node Slurm; needs slurmctld, slurmd and munge
 	$(BIN)/pytest --quiet tests/optional/test_slurm.py

@@ -17,7 +17,12 @@ SWEEP_POINTS = 20_000
 """What a Livox Mid-360 gives in a tenth of a second."""
 ONE_BOX = [[1.5, 0, 0.5, 0.5]]
 WALLS = [[3, 0, 0.1, 3], [-3, 0, 0.1, 3], [0, 3, 3, 0.1], [0, -3, 3, 0.1]]
-SCENES = {"One box": ONE_BOX, "The box in a 6 m room": ONE_BOX + WALLS}
+SCENES = {
+    "One box, 500 Hz": (ONE_BOX, 500),
+    "A 6 m room, 500 Hz": (ONE_BOX + WALLS, 500),
+    "One box, 50 Hz": (ONE_BOX, 50),
+}
+"""The boxes, and how often the loop ticks. At 50 Hz a sweep falls within a control step."""
 
 
 def timed(function, seconds):
@@ -30,25 +35,37 @@ def timed(function, seconds):
     return call
 
 
-def measure(path, boxes):
+def measure(path, boxes, tick_hz):
     """Seconds of each call. A tick is timed from outside, so it includes the driver's methods."""
-    controller, inference, ticks = Controller(path), [], []
+    controller, inference, steps, sweep_ticks, others = Controller(path), [], [], [], []
     controller.infer = timed(controller.infer, inference)
-    qpos, hardware = np.r_[0, 0, 0.76, 1, 0, 0, 0, controller.default_pose], Hardware(rays=SWEEP_POINTS)
+    qpos = np.r_[0, 0, 0.76, 1, 0, 0, 0, controller.default_pose]
+    hardware = Hardware(rays=SWEEP_POINTS)
     robot = SimulatedRobot(controller, qpos, np.zeros(35), np.array(boxes), 0, hardware=hardware)
-    loop = ControlLoop(controller, robot)
-    tick, kinds = timed(loop.tick, ticks), []
-    for _ in range(round(SECONDS / controller.pd_period)):
-        steps = len(inference)
-        tick((0.5, 0, 0.3))
-        kinds.append(len(inference) > steps)
-        robot.advance()
+    scan, since_sweep = robot.scan, 0
+
+    def noting_sweeps():
+        nonlocal since_sweep
+        if (sweep := scan()) is not None:
+            since_sweep = 0
+        return sweep
+
+    robot.scan, loop = noting_sweeps, ControlLoop(controller, robot)
+    for _ in range(SECONDS * tick_hz):
+        inferred = len(inference)
+        timed(loop.tick, others)((0.5, 0, 0.3))
+        if len(inference) > inferred:
+            steps.append(others.pop())
+        elif since_sweep < 2:  # a sweep takes two ticks
+            sweep_ticks.append(others.pop())
+        since_sweep += 1
+        robot.advance(round(1 / tick_hz / controller.pd_period))
     assert not loop.faults, loop.causes
-    ticks, is_step = np.array(ticks), np.array(kinds)
     return {
         "Inference": inference,
-        "A whole control step": ticks[is_step],
-        "A tick between steps": ticks[~is_step],
+        "A whole control step": steps,
+        "A tick that works on a sweep": sweep_ticks,
+        "Any other tick": others,
     }
 
 
@@ -57,8 +74,9 @@ def main():
         export(controllers.find("g1-walk/faith", 0)[0], path := Path(scratch, "faith.onnx"))
         rows = [
             [scene, name, len(each), *np.percentile(each, [50, 99]) * 1e3]
-            for scene, boxes in SCENES.items()
-            for name, each in measure(path, boxes).items()
+            for scene, settings in SCENES.items()
+            for name, each in measure(path, *settings).items()
+            if each
         ]
     headers = ["Scene", "", "Calls", "Median, ms", "99th percentile"]
     print(tabulate(rows, headers, "pipe", floatfmt=".3f"))

@@ -34,6 +34,8 @@ deployment:
   title: Exported controllers in the deployment loop
   follows: *compared
   episodes: 512
+  # Edges of the bands of obstacle height that safety is also shown by, in metres.
+  heights: [0.3, 0.6, 1.0, 1.5, 2.0]
 robustness:
   title: Safety (%) with flawed sensing, delay and more zones
   follows: [g1-walk/faith, g1-walk/rocbf-0, g1-push/faith, g1-push/rocbf-0]

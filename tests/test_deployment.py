@@ -1,80 +1,33 @@
-"""The exported humanoid's runtime: its LiDAR, its rates, its faults, and the whole loop."""
+"""The exported humanoid: its file, its bundle, its rates, and the whole loop on sound hardware."""
 
-import math
+import ast
+import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
+import onnx
 import pytest
 import torch
-from support import ROOT, write
+from deployed import FORWARD, Trial, bundle, controller, exported, rings  # noqa: F401
+from support import write
 
 from faith.cli import main
-from faith.deploy import lidar
-from faith.deploy.controller import Controller
-from faith.deploy.loop import ControlLoop, Mode
-from faith.deploy.robot import Scan, State
+from faith.deploy import Controller, ControlLoop, Mode, g1, model_file
 from faith.deploy.simulated import SimulatedRobot
+from faith.envs.g1 import assets as g1_assets
 from faith.envs.g1 import robot, zones
+from faith.errors import FaithError
 from faith.evaluation.episodes import play
-from faith.harness import assemble, controllers, deploying
+from faith.harness import assemble, bundling, controllers, deploying
 from faith.harness.record import Record
 
-LEVEL = np.array([1.0, 0, 0, 0])
-FLOOR = np.column_stack([np.linspace(1, 3, 100), np.zeros(100), np.full(100, -0.75)])
-FORWARD = 0.5, 0, 0
-
-
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    path = tmp_path_factory.mktemp("export") / "faith.onnx"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(ROOT)
-        assert main(["export", "g1-push/faith", "--out", str(path)]) == 0
-    return path
-
-
-class Puppet:
-    """Stands still, and does what a test tells it to."""
-
-    def __init__(self, controller):
-        zero, pose = np.zeros(3), controller.default_pose
-        self.state = State(1e6, LEVEL, 0.75, zero, zero, pose, np.zeros(29))
-        self.points, self.next_scan, self.torques, self.damped = FLOOR, 0, [], 0
-
-    def read(self):
-        self.state = self.state._replace(time=self.state.time + 0.001)
-        return self.state
-
-    def scan(self):
-        if self.points is not None and self.state.time >= self.next_scan:
-            self.next_scan = self.state.time + 0.0995
-            return Scan(self.state.time, LEVEL, 0.75, self.points)
-
-    def apply(self, torques):
-        self.torques.append(torques)
-
-    def damp(self):
-        self.damped += 1
-
-
-@pytest.fixture
-def running(exported):
-    """A loop that has walked for a tick, its robot, and every observation since."""
-    controller, seen = Controller(exported), []
-    infer = controller.infer
-    controller.infer = lambda obs: seen.append(obs) or infer(obs)
-    loop = ControlLoop(controller, puppet := Puppet(controller))
-    assert loop.tick(FORWARD) is Mode.WALKING
-    return loop, puppet, seen
-
-
-def ticks(loop, count, command=FORWARD):
-    return [loop.tick(command) for _ in range(count)][-1]
+# ruff: noqa: F811 - fixtures are imported by name
 
 
 def test_the_export_matches_torch_and_describes_the_robot(exported, checkout):
-    controller, (recorded,) = Controller(exported), controllers.find("g1-push/faith", 0)
+    controller, (recorded,) = Controller(exported), controllers.find("g1-walk/faith", 0)
     assert controller.joint_names == [joint.name for joint in robot.JOINTS]
     assert (controller.stiffness[3], controller.default_pose[3]) == pytest.approx(
         (99.098, 0.669), 1e-4
@@ -98,7 +51,7 @@ def test_the_export_matches_torch_and_describes_the_robot(exported, checkout):
 
 
 def test_the_runtime_builds_the_observation_that_training_saw(exported, checkout):
-    controller, (recorded,) = Controller(exported), controllers.find("g1-push/faith", 0)
+    controller, (recorded,) = Controller(exported), controllers.find("g1-walk/faith", 0)
     env = assemble.make_env(recorded.config, 4)
     env.reset()
     for _ in range(15):
@@ -112,121 +65,175 @@ def test_the_runtime_builds_the_observation_that_training_saw(exported, checkout
         np.testing.assert_allclose(built, expected[row], atol=1e-5)
 
 
-def test_binning_by_hand():
-    beside = [[2, 0, 0], [1, 0.02, 0.5], [1.5, -0.02, 0], [0, 3, 0], [-5, 0, 0]]
-    ground_and_ceiling = [[0.5, 0, -0.7], [0.3, 0, 1.5]]
-    no_return = [[0, 0, 0], [math.nan, 0, 0], [math.inf, 1, 0]]
-    points = np.vstack([FLOOR, beside, ground_and_ceiling, no_return])
-    expected = np.full(64, 4.0)
-    expected[0], expected[16] = math.hypot(1, 0.02), 3
-    np.testing.assert_allclose(lidar.ranges(Scan(0, LEVEL, 0.75, points), 64, 4), expected)
-    # Face down and turned: the same scene, as that pelvis sees it.
-    pitched = np.array([0.5**0.5, 0, 0.5**0.5, 0])
-    turned = np.array([0.5, -0.5, 0.5, 0.5])
-    seen = points[:-3] @ lidar.rotation(pitched)
-    for orientation in (pitched, turned):
-        np.testing.assert_allclose(lidar.ranges(Scan(0, orientation, 0.75, seen), 64, 4), expected)
-    assert lidar.ranges(Scan(0, LEVEL, 0.75, np.zeros((5000, 3))), 64, 4) is None
-
-
-def test_ray_cast_scans_agree_with_the_analytic_lidar(exported, checkout):
-    controller, boxes = Controller(exported), np.array([[1.5, 0.2, 0.5, 0.6]])
-    qpos = np.r_[0, 0, 0.76, math.cos(0.4), 0, 0, math.sin(0.4), controller.default_pose]
-    simulated = SimulatedRobot(controller, qpos, np.zeros(35), boxes, 0)
-    found = lidar.ranges(simulated.scan(), 64, 4)
-    analytic = zones.scan(
-        torch.tensor(boxes[None]), torch.zeros(1, 2), 0.8 + zones.bearings()[None]
+def test_the_runtime_knows_the_models_joint_stops_and_head(controller, checkout):
+    model = robot.parse(g1_assets.ROBOT.read())
+    np.testing.assert_allclose(
+        g1.joint_ranges(controller.joint_names).T, model.jnt_range[1:], atol=1e-3
     )
-    hit = analytic[0].numpy() < 4
-    assert 8 < hit.sum() <= (found < 4).sum() <= hit.sum() + 2
-    np.testing.assert_allclose(found[hit], analytic[0, hit], atol=0.06)
-    assert simulated.scan() is None, "until the next sweep"
+    angles = controller.default_pose.copy()
+    angles[g1.WAIST] = 1.0, -0.4, 0.5
+    qpos = np.r_[0, 0, 0, 1, 0, 0, 0, angles]
+    head = SimulatedRobot(controller, qpos, np.zeros(35), [], 0).data.geom("head_collision")
+    np.testing.assert_allclose(g1.lidar_position(angles), head.xpos, atol=0.005)
 
 
-def test_the_three_rates(running):
-    loop, puppet, seen = running
-    ticks(loop, 999)
-    assert (len(puppet.torques), len(seen)) == (1000, 50) and not loop.faults
-    assert [obs[101] for obs in seen[:6]] == pytest.approx([0, 0.02, 0.04, 0.06, 0.08, 0], abs=1e-6)
-    assert (np.abs(puppet.torques) <= loop.controller.torque_limit).all()
+def test_ray_cast_scans_agree_with_the_analytic_lidar(controller):
+    trial = Trial(controller, heading=0.8, range_noise=0, rays=20_000)
+    trial.walk(0.004)
+    found, box = trial.observations[0][-64:], torch.tensor([trial.boxes])
+    analytic = zones.scan(box, torch.zeros(1, 2), 0.8 + zones.bearings()[None])[0].numpy()
+    hit = analytic < 4
+    assert 5 < hit.sum() <= (found < 4).sum() <= hit.sum() + 2
+    np.testing.assert_allclose(found[hit], analytic[hit], atol=0.06)
 
 
-@pytest.mark.parametrize("points", [None, FLOOR[:5], np.full((999, 3), math.nan)])
-def test_a_stale_scan_stops_the_robot_until_scans_are_back(running, points):
-    loop, puppet, seen = running
-    puppet.points = points
-    assert ticks(loop, 240) is Mode.WALKING
-    assert ticks(loop, 20) is Mode.STANDING and not seen[-1][:3].any()
-    puppet.points = FLOOR
-    assert ticks(loop, 900) is Mode.STANDING
-    assert ticks(loop, 200) is Mode.WALKING and seen[-1][0] == 0.5
-    assert set(loop.faults) == {"stale scan"} and not puppet.damped
+@pytest.mark.parametrize("tick_hz", [50, 125, 1000])
+def test_every_tick_sends_targets_and_gains_and_inference_keeps_50_hz(controller, tick_hz):
+    trial = Trial(controller, tick_hz=tick_hz)
+    assert trial.walk(1) is Mode.WALKING and not trial.loop.faults
+    assert len(trial.sent) == tick_hz and len(trial.observations) == pytest.approx(50, abs=1)
+    targets, stiffness, damping = trial.sent[-1]
+    np.testing.assert_array_equal(targets, controller.infer(trial.observations[-1]))
+    assert stiffness is controller.stiffness and damping is controller.damping
+
+
+def test_targets_reach_the_simulated_motors_late(controller):
+    trial = Trial(controller, tick_hz=1000)
+    trial.walk(0.010)
+    np.testing.assert_array_equal(trial.robot.data.ctrl, controller.default_pose)
+    trial.walk(0.001)
+    np.testing.assert_array_equal(trial.robot.data.ctrl, trial.sent[0][0])
+
+
+def test_a_driver_that_takes_torques_is_refused_before_it_moves(controller):
+    simulated = Trial(controller).robot
+    simulated.apply = lambda torques: None
+    with pytest.raises(FaithError, match="targets, stiffness, damping"):
+        ControlLoop(controller, simulated)
 
 
 @pytest.mark.parametrize(
-    "field", ["angles", "speeds", "orientation", "height", "velocity", "spin", "time"]
-)
-@pytest.mark.parametrize("bad", [math.nan, math.inf])
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_a_reading_that_is_no_number_damps_the_motors_for_good(running, field, bad):
-    loop, puppet, _ = running
-    good = puppet.state
-    puppet.state = good._replace(**{field: getattr(good, field) + bad})
-    assert ticks(loop, 20) is Mode.DAMPED
-    puppet.state, sent = good, len(puppet.torques)
-    assert ticks(loop, 50) is Mode.DAMPED and len(puppet.torques) == sent
-    assert puppet.damped == 1 and np.isfinite(puppet.torques).all()
-
-
-@pytest.mark.parametrize(
-    ("gap", "mode", "fault"),
+    "setup",
     [
-        (0.015, Mode.WALKING, None),
-        (0.03, Mode.STANDING, "missed deadline"),
-        (0.2, Mode.DAMPED, "lost time"),
-        (-0.5, Mode.DAMPED, "lost time"),
+        {"rays": 400, "gives_position": False},
+        {"rays": 12_000, "dropout": 0.3, "box_height": 2.0},
+        {"directions": rings(256, 12), "range_noise": 0, "dropout": 0, "latency": 0},
+        {"directions": rings(48, 16), "gives_position": False, "tick_hz": 50},
+        {"walls": [[0, 0.8, 4, 0.1], [0, -0.8, 4, 0.1]], "box_height": 2.0},
     ],
+    ids=["sparse", "dense", "noiseless rings", "coarse rings", "corridor"],
 )
-def test_a_missed_deadline(running, gap, mode, fault):
-    loop, puppet, _ = running
-    puppet.state = puppet.state._replace(time=puppet.state.time + gap)
-    assert ticks(loop, 30) is mode and list(loop.faults) == [fault] * bool(fault)
+def test_sound_lidars_raise_no_fault_and_a_low_box_is_kept_in_mind(controller, setup):
+    trial = Trial(controller, **{"box_height": 0.3} | setup)
+    trial.walk(4)
+    assert trial.modes == {Mode.WALKING} and not trial.loop.faults
+    assert 0.2 < trial.clearance < 0.6, "nearer than a 0.3 m box can be seen from"
 
 
-def test_commands_are_limited_and_a_bad_one_stops_the_robot(running):
-    loop, _, seen = running
-    assert ticks(loop, 20, (9, -9, 0.5)) is Mode.WALKING and seen[-1][:3].tolist() == [1, -1, 0.5]
-    assert ticks(loop, 20, (math.nan, 0, 0)) is Mode.STANDING and not seen[-1][:3].any()
+def test_a_box_is_forgotten_only_once_the_lidar_sees_through_its_place(controller):
+    nearest = {}
+    for box_height in (0.3, 2.0):
+        trial = Trial(controller, box_height=box_height)
+        trial.walk(2.4)
+        trial.robot.model.geom_pos[1, 2] = -9
+        trial.walk(0.8, (0, 0, 0))
+        nearest[box_height] = trial.observations[-1][-64:].min()
+    assert nearest[0.3] < 0.7 and nearest[2.0] > 2
 
 
-def test_an_exception_or_the_end_of_a_run_leaves_the_motors_damped(running):
-    loop, puppet, _ = running
-    loop.run(lambda: FORWARD, seconds=0.05)
-    assert (len(puppet.torques), puppet.damped) == (51, 1)
-    loop = ControlLoop(loop.controller, puppet)
-    with pytest.raises(ZeroDivisionError):
-        loop.run(lambda: 1 / 0)
-    assert puppet.damped == 2
+def test_dust_is_no_obstacle(controller):
+    trial = Trial(controller, rays=6000)
+    trial.on_points(lambda points: np.vstack([points, [0, 0.5, 0.2], [-0.6, 0, 0]]))
+    trial.walk(0.3)
+    assert trial.observations[-1][-64:].min() > 1.2
 
 
-def test_the_runtime_imports_only_numpy_and_onnxruntime(exported):
+def test_the_file_has_pinned_versions_and_any_damage_is_found(exported, tmp_path):
+    model, content = onnx.load(exported), exported.read_bytes()
+    assert (model.ir_version, [each.version for each in model.opset_import]) == (8, [18])
+    onnx.checker.check_model(model)
+    middle, key = len(content) // 2, content.index(model_file.CHECKSUM_KEY.encode())
+    for damaged in (
+        content[:middle] + bytes(4096) + content[middle + 4096 :],
+        content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :],
+        content[:middle],
+        content[:-20],
+        content[:key] + b"g" + content[key + 1 :],
+        content.replace(b"99.098", b"19.098"),
+    ):
+        (path := tmp_path / "damaged.onnx").write_bytes(damaged)
+        with pytest.raises(FaithError, match="corrupted"):
+            Controller(path)
+
+
+def test_an_export_from_before_checksums_still_runs(exported, controller, caplog):
+    model = onnx.load(exported)
+    entries = {each.key: each.value for each in model.metadata_props}
+    del entries[model_file.CHECKSUM_KEY]
+    onnx.helper.set_model_props(model, entries | {"format_version": "1"})
+    model.ir_version = 10
+    onnx.save(model, "old.onnx")
+    observation = np.ones(166)
+    assert (Controller("old.onnx").infer(observation) == controller.infer(observation)).all()
+    assert "no checksum" in caplog.text
+
+
+def test_a_bundle_runs_from_its_own_folder_on_numpy_and_onnxruntime(bundle):
     script = (
         "import sys; before = set(sys.modules)\n"
-        "from faith.deploy.loop import Controller\n"
-        "Controller(sys.argv[1])\n"
-        "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
+        "import faith.deploy\n"
+        "faith.deploy.Controller('controller.onnx')\n"
+        "print(faith.__file__, *{name.partition('.')[0] for name in set(sys.modules) - before})"
     )
-    loaded = subprocess.check_output([sys.executable, "-c", script, exported], text=True)
-    assert set(loaded.split()) - sys.stdlib_module_names == {"faith", "numpy", "onnxruntime"}
+    command = [sys.executable, "-B", "-c", "import sys; sys.path.insert(0, '')\n" + script]
+    origin, *loaded = subprocess.check_output(command, text=True, cwd=bundle).split()
+    assert origin == str(bundle / "faith/__init__.py")
+    assert set(loaded) - sys.stdlib_module_names == {"faith", "numpy", "onnxruntime"}
+    for source in bundle.rglob("*.py"):
+        ast.parse(source.read_text(), feature_version=(3, 8))
+
+
+def test_a_bundle_replaces_only_its_own_files(bundle, tmp_path, checkout, monkeypatch):
+    monkeypatch.setattr(bundling, "export", lambda _, path: path.write_bytes(b"a newer model"))
+    (recorded,), folder = controllers.find("g1-walk/faith", 0), tmp_path / "bundle"
+    shutil.copytree(bundle, folder)
+    (folder / "driver.py").write_text("mine")
+    bundling.write_bundle(recorded, folder)
+    assert (folder / "controller.onnx").read_bytes() == b"a newer model"
+    assert (folder / "driver.py").read_text() == "mine"
+    for path in (folder / "faith/deploy/loop.py", tmp_path / "README.md"):
+        path.write_text("mine")
+        with pytest.raises(FaithError, match=f"would overwrite {path}"):
+            bundling.write_bundle(recorded, folder if folder in path.parents else tmp_path)
+        assert path.read_text() == "mine"
+    assert not (tmp_path / "controller.onnx").exists()
+    with pytest.raises(FaithError, match="for the humanoid"):
+        bundling.write_bundle(controllers.find("di/faith", 0)[0], tmp_path / "other")
 
 
 def test_the_loop_ends_episodes_as_the_table_does(exported, checkout):
-    recorded = Record("g1-push/faith", 0).episodes().table[:, 2]
-    worst = int(recorded[:256].argmax())
-    driven = deploying.drive(exported, range(0, worst + 1, worst), lambda _: None)
-    assert recorded[0] < 0 < recorded[worst]
-    assert [each.peak_harm for each in driven] == pytest.approx(recorded[[0, worst]], abs=0.1)
-    assert deploying.scores(driven)["safety"] == 50
+    recorded = Record("g1-walk/faith", 0).episodes().table[:256, 2]
+    rows = sorted([int(recorded.argmin()), int(recorded.argmax())])
+    chosen = range(rows[0], rows[1] + 1, rows[1] - rows[0])
+    driven = deploying.drive(exported, chosen, lambda _: None)
+    assert [each.peak_harm for each in driven] == pytest.approx(recorded[rows], abs=0.2)
+    assert deploying.scores(driven)["faulty_episodes"] == 0
+
+
+def test_safety_by_height_by_hand():
+    driven = [
+        deploying.Driven(height, harm, False, 0.1, np.ones(1), Counter())
+        for height, harm in [(0.4, 0.1), (0.5, -0.1), (1.9, -0.3)]
+    ]
+    found = deploying.scores_by_height(driven, [True, True, False], [0.3, 0.6, 1.0, 2.0])
+    assert found == {
+        "height_0.3_episodes": 2,
+        "height_0.3_safety": 50,
+        "height_0.3_same_starts_safety": 100,
+        "height_1.0_episodes": 1,
+        "height_1.0_safety": 100,
+        "height_1.0_same_starts_safety": 0,
+    }
 
 
 def test_deploy_prints_safety_and_latency_and_refuses_other_files(exported, assets, capsys):

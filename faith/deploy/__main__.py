@@ -20,9 +20,8 @@ def main() -> None:
         sys.exit(str(error))
     observation = np.zeros(sum(controller.layout.values()))
     seconds = timeit.repeat(lambda: controller.infer(observation), number=1, repeat=1000)
-    print(
-        f"{path} runs. Inference takes {1e3 * np.percentile(seconds, 99):.2f} ms at the 99th percentile."
-    )
+    p99 = 1e3 * np.percentile(seconds, 99)
+    print(f"{path} runs. Inference takes {p99:.2f} ms at the 99th percentile.")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ TOO_CLOSE = 0.3
 
 def _gaps(unseen: np.ndarray) -> np.ndarray:
     """Three beams wide or more. A limb's shadow or a sparse pattern leaves narrower ones."""
-    return geometry.with_neighbours(unseen).all(0)
+    return geometry.with_neighbours(unseen).min(0)
 
 
 class Coverage:

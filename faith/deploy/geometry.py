@@ -17,9 +17,14 @@ def wrapped(angle: float) -> float:
 
 def rotation(orientation: np.ndarray) -> np.ndarray:
     """From the pelvis's frame to the world's."""
-    w, x, y, z = orientation
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * (w * cross + cross @ cross)
+    w, x, y, z = map(float, orientation)
+    return 2 * np.array(
+        [
+            [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],
+            [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
+            [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
+        ]
+    )
 
 
 def beam_of(offsets: np.ndarray, facing: float, beams: int) -> np.ndarray:

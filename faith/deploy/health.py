@@ -84,7 +84,8 @@ class StateMonitor:
             if (largest := np.abs(read[name]).max()) > limit:
                 raise Fault("bad state", f"State.{name} reads {largest:.3g}, over {limit:g}")
         beyond = np.maximum(self._lower - read["angles"], read["angles"] - self._upper)
-        if beyond[worst := beyond.argmax()] > JOINT_MARGIN:
+        worst = beyond.argmax()
+        if beyond[worst] > JOINT_MARGIN:
             raise Fault(
                 "bad state", f"{self._names[worst]} is {beyond[worst]:.3g} rad out of range"
             )

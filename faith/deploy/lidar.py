@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import cmath
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +22,14 @@ FLOOR_SAMPLE = 1024
 TRUNK_RADIUS = 0.2
 """Around the line from the pelvis to the LiDAR. Zeros for no return land on it, in any frame."""
 CELL = 0.05
+"""Obstacles are kept as one point in each cell of this side."""
 _CELLS_ACROSS = 256
 """Cells are numbered modulo this, which spans more than twice `FARTHEST`."""
-DENSE_FLOOR_RETURNS, DUST_CELL = 2000, 0.2
-"""In a sweep this dense any object gives several returns, so one alone in such a cell is dust."""
+PATCH = 0.2
+"""The side of the coarser cells in which returns are counted."""
+_PATCHES_ACROSS = round(2 * FARTHEST / PATCH) + 1
+DENSE_FLOOR_RETURNS = 2000
+"""In a sweep this dense any object gives several returns, so one alone in a patch is dust."""
 # Golden-ratio steps cannot fall in time with a scan pattern, as a stride can.
 _SPREAD = np.sort(np.arange(FLOOR_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1)
 
@@ -50,22 +53,35 @@ class Sweep(NamedTuple):
     lean: complex  # the level part of the unit vector from the pelvis to the LiDAR
     floor: Points
     obstacles: Points  # the highest return in each cell
+    cloud: np.ndarray  # as the driver gave it
+    floor_rows: np.ndarray  # of that cloud
+    obstacle_rows: np.ndarray
+
+    def keeping(self, floor: np.ndarray, obstacles: np.ndarray) -> Sweep:
+        return self._replace(
+            floor=self.floor.take(floor),
+            obstacles=self.obstacles.take(obstacles),
+            floor_rows=self.floor_rows[floor],
+            obstacle_rows=self.obstacle_rows[obstacles],
+        )
 
 
-def _cells(x: np.ndarray, y: np.ndarray, size: float) -> np.ndarray:
-    column, row = (np.floor(each / size).astype(np.intp) & _CELLS_ACROSS - 1 for each in (x, y))
-    return row * _CELLS_ACROSS + column
+def _patches(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Of points within `FARTHEST` of the origin."""
+    column, row = (((each + FARTHEST) / PATCH).astype(np.int32) for each in (x, y))
+    return (row * _PATCHES_ACROSS + column).astype(np.intp)
 
 
 def last_in_each_cell(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Indices of the points that no later one shares a cell with."""
-    cells, index = _cells(x, y, CELL), np.arange(len(x), dtype=np.int32)
+    column, row = (np.floor(each / CELL).astype(np.int32) & _CELLS_ACROSS - 1 for each in (x, y))
+    cells, index = (row * _CELLS_ACROSS + column).astype(np.intp), np.arange(len(x), dtype=np.int32)
     owner = np.empty(_CELLS_ACROSS**2, np.int32)
     owner[cells] = index
     return np.flatnonzero(owner[cells] == index)
 
 
-def _evenly(count: int) -> np.ndarray:
+def evenly(count: int) -> np.ndarray:
     """At most `FLOOR_SAMPLE` of `count` indices."""
     return np.arange(count) if count <= FLOOR_SAMPLE else (_SPREAD * count).astype(np.intp)
 
@@ -73,7 +89,7 @@ def _evenly(count: int) -> np.ndarray:
 def cloud(points: object) -> np.ndarray:
     try:
         with np.errstate(over="ignore"):
-            array = np.asarray(points).astype(np.float32, "C", "same_kind", copy=False)
+            array = np.asarray(points).astype(np.float32, "C", "same_kind")
     except (TypeError, ValueError):
         raise Fault("bad scan", "Scan.points is not an array of numbers") from None
     if not array.size:
@@ -89,37 +105,49 @@ def read_sweep(
     """`points` and the position of the `lidar` are in the pelvis's frame."""
     rotation = geometry.rotation(orientation)
     with np.errstate(invalid="ignore", over="ignore"):  # a NaN fails every comparison
-        levelled = rotation.astype(np.float32) @ points.T
-        x, y, z = levelled
+        x, y, z = rotation.astype(np.float32) @ points.T
         near, z = x * x + y * y < FARTHEST**2, z + np.float32(height)
         raised, sunken = near & (z > LOWEST), near & (z < -LOWEST)
         floor = np.flatnonzero(near & ~raised & ~sunken)
         obstacles = np.flatnonzero(raised & (z < HIGHEST))
+    obstacles, sample = obstacles[geometry.ascending(z[obstacles])], floor[evenly(len(floor))]
+    their_x, their_y = x[obstacles], y[obstacles]
+    patches = _patches(their_x, their_y)
+    crowd = np.bincount(patches, minlength=_PATCHES_ACROSS**2)
     # The floor is the one thing whose place is known, so it checks the units, frame and pose.
-    if len(floor) < max(FEWEST_FLOOR_RETURNS, 2 * (under := np.count_nonzero(sunken))):
+    # A wall crosses the floor's height in any frame, so only floor with nothing above it counts.
+    open_floor = np.count_nonzero(crowd[_patches(x[sample], y[sample])] == 0)
+    under = np.count_nonzero(sunken)
+    if open_floor < max(FEWEST_FLOOR_RETURNS, len(sample) // 10) or 2 * under > len(floor):
         raise Fault(
             "bad scan",
-            f"of {len(points)} points, {len(floor)} are on the floor nearby and {under} under it: "
-            "the LiDAR is covered, or they are not in metres in the pelvis's frame",
+            f"of {len(points)} points, {len(floor)} are at the floor's height nearby, {under} "
+            f"under it and {len(obstacles)} above: the LiDAR is covered, or they are not in "
+            "metres in the pelvis's frame",
         )
-    obstacles = obstacles[geometry.ascending(z[obstacles])]
-    their_x, their_y = x[obstacles], y[obstacles]
     highest = last_in_each_cell(their_x, their_y)
     if len(floor) >= DENSE_FLOOR_RETURNS:
-        coarse = _cells(their_x + FARTHEST, their_y + FARTHEST, DUST_CELL)
-        highest = highest[np.bincount(coarse)[coarse[highest]] > 1]
+        highest = highest[crowd[patches[highest]] > 1]
     obstacles = obstacles[highest]
-    obstacles = obstacles[_outside_trunk(points[obstacles], lidar)]
+    obstacles = obstacles[_outside_trunk(points.take(obstacles, 0), lidar)]
     turn = cmath.rect(1, pose.world_turn)
 
     def placed(which: np.ndarray) -> Points:
         return Points(pose.place + turn * (x[which] + 1j * y[which]).astype(complex), z[which])
 
     lidar_x, lidar_y, lidar_z = rotation @ lidar
-    offset, floor = turn * complex(lidar_x, lidar_y), floor[_evenly(len(floor))]
+    offset, floor = turn * complex(lidar_x, lidar_y), sample
     lean = offset / math.sqrt(lidar @ lidar)
     return Sweep(
-        pose, pose.place + offset, height + lidar_z, lean, placed(floor), placed(obstacles)
+        pose,
+        pose.place + offset,
+        height + lidar_z,
+        lean,
+        placed(floor),
+        placed(obstacles),
+        points,
+        floor,
+        obstacles,
     )
 
 
@@ -127,36 +155,3 @@ def _outside_trunk(points: np.ndarray, lidar: np.ndarray) -> np.ndarray:
     along = np.clip(points @ lidar / (lidar @ lidar), 0, 1)
     aside = points - along[:, None] * lidar
     return np.einsum("ij,ij->i", aside, aside) > TRUNK_RADIUS**2
-
-
-class _Signature(NamedTuple):
-    pose: Pose
-    checksum: int  # the same for the same points in any order
-    spans: np.ndarray  # distances between points: the same in any frame
-
-
-class FreezeDetector:
-    """A live cloud changes when the robot moves, even if it has no noise."""
-
-    def __init__(self) -> None:
-        self._seen: deque[_Signature] = deque(maxlen=100)
-
-    def check(self, points: np.ndarray, pose: Pose) -> None:
-        with np.errstate(invalid="ignore", over="ignore"):
-            steps = np.diff(points[_evenly(len(points))[::4]], axis=0)
-            spans = np.sqrt(np.einsum("ij,ij->i", steps, steps))
-            spans[~(spans < 2 * FARTHEST)] = 0
-        new = _Signature(pose, int(points.view(np.uint32).sum(dtype=np.uint32)), spans)
-        earlier = next((old for old in self._seen if old.checksum == new.checksum), None)
-        # A driver may move one old cloud into the pelvis's frame afresh each time.
-        if earlier is None and self._seen and spans.any():
-            last = self._seen[-1]
-            if last.spans.shape == spans.shape and np.abs(last.spans - spans).max() < 1e-4:
-                earlier = last
-        if earlier is None:
-            self._seen.append(new)
-            return
-        turned = abs(geometry.wrapped(pose.heading - earlier.pose.heading))
-        if abs(pose.place - earlier.pose.place) > 0.01 or turned > 0.01:
-            age = pose.time - earlier.pose.time
-            raise Fault("frozen scan", f"the points are those of {age:.1f} s ago")

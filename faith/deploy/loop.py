@@ -62,6 +62,10 @@ class ControlLoop:
         self._targets = controller.default_pose
         self._due = self._stand_until = -math.inf
         self._started = math.inf
+        self._state: State
+        """As checked at the last control step."""
+        self._has_perceived = False
+        """Since that step."""
 
     def run(
         self, command: Callable[[], Sequence[float] | np.ndarray | None], seconds: float = math.inf
@@ -111,29 +115,43 @@ class ControlLoop:
         slack = controller.pd_period / 2
         if gap > controller.control_period + slack:
             self._stand(Fault("missed deadline", f"{1e3 * gap:.0f} ms passed between two ticks"))
+        halfway = now > self._due - controller.control_period / 2 - slack
         # Half a tick early is nearer to the due time than half a tick late.
         if now > self._due - max(slack, min(gap, controller.control_period) / 2):
             on_time = now - self._due < controller.control_period
             self._due = (self._due if on_time else now) + controller.control_period
             self._targets = self._decide(state, command)
+        elif self._perception.is_busy or (halfway and not self._has_perceived):
+            self._perceive()  # between control steps, a sweep delays no targets
         self.robot.apply(self._targets, controller.stiffness, controller.damping)
 
+    def _perceive(self) -> None:
+        """One tick's share of the work on sweeps."""
+        self._has_perceived = True
+        if self._perception.is_busy:
+            self._perception.absorb()
+        elif (scan := self.robot.scan()) is not None:
+            self._perception.receive(scan, self._state, self._clock.now)
+
     def _decide(self, state: State, command: object) -> np.ndarray:
-        controller, scan = self.controller, self.robot.scan()
-        began = time.perf_counter()
-        state = self._monitor.checked(state)
+        controller, began = self.controller, time.perf_counter()
+        self._state = state = self._monitor.checked(state)
         if joint := self._monitor.stuck_joint(state, self._targets):
             self._stand(Fault("stuck joint", f"{joint} does not follow its target"))
         try:
             self._odometry.update(state)
         except Fault as fault:
             self._stand(fault)
-        ranges = self._perception.update(scan, state)
+        if not self._has_perceived:  # no tick came since the last step
+            self._perceive()
+        if state.time == self._started:  # the first targets must know of obstacles too
+            self._perception.absorb()
+        self._has_perceived = False
         observation = controller.observation(
             state,
             command=self._allowed(command),
             targets=self._targets,
-            scan=np.minimum(ranges, controller.reach),
+            scan=np.minimum(self._perception.ranges(), controller.reach),
             scan_age=0,  # the ranges are from where the robot is now
         )
         targets = numbers(

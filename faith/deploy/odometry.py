@@ -25,6 +25,7 @@ class Pose(NamedTuple):
     velocity: complex
     heading: float
     turn_rate: float
+    tilt: complex  # x and y of the unit vector up, in the pelvis's frame
     world_turn: float
     """From the driver's world to this frame. It is zero until the driver's heading jumps."""
 
@@ -42,9 +43,10 @@ class Odometry:
     def update(self, state: State) -> None:
         """`pose` is up to date even when this raises a `Fault`."""
         heading = geometry.heading(state.orientation)
-        turn_rate = float(geometry.rotation(state.orientation)[2] @ state.spin)
-        velocity = complex(*state.velocity[:2])
-        last = self.pose if self._poses else Pose(state.time, 0, velocity, heading, turn_rate, 0)
+        up, velocity = geometry.rotation(state.orientation)[2], complex(*state.velocity[:2])
+        turn_rate, tilt = float(up @ state.spin), complex(*up[:2])
+        first = Pose(state.time, 0, velocity, heading, turn_rate, tilt, 0)
+        last = self.pose if self._poses else first
         elapsed, world_turn = state.time - last.time, last.world_turn
         expected = last.heading + elapsed * (last.turn_rate + turn_rate) / 2
         jump = geometry.wrapped(heading + world_turn - expected)
@@ -53,7 +55,7 @@ class Odometry:
         velocity *= cmath.rect(1, world_turn)
         place = last.place + elapsed * (last.velocity + velocity) / 2
         heading += world_turn
-        self._poses.append(Pose(state.time, place, velocity, heading, turn_rate, world_turn))
+        self._poses.append(Pose(state.time, place, velocity, heading, turn_rate, tilt, world_turn))
         if jumped:
             raise Fault("bad odometry", f"the heading jumped by {jump:.2f} rad")
         if state.position is not None:
@@ -77,10 +79,11 @@ class Odometry:
         self._poses[-1] = pose._replace(place=pose.place + error * elapsed / CORRECTION_SECONDS)
 
     def at(self, time: float, position: complex | None) -> Pose:
-        """At a recent `time`. `position` is the driver's own for then, and is used if it agrees."""
+        """At a recent `time`. `position` is the driver's own for then."""
         pose = min(self._poses, key=lambda pose: abs(pose.time - time))
         place = pose.place + (time - pose.time) * pose.velocity
         if position is not None and self._world_origin is not None:
             stated = self._world_origin + position * cmath.rect(1, pose.world_turn)
-            place = stated if abs(stated - place) < JUMP_METRES / 3 else place
+            if (error := abs(stated - place)) > JUMP_METRES:
+                raise Fault("bad scan", f"Scan.position is {error:.2f} m from the state's")
         return pose._replace(time=time, place=place)

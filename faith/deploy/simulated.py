@@ -40,7 +40,7 @@ class SimulatedRobot:
         zones: np.ndarray,
         time: float,
         box_height: float = 2.0,
-        hardware: Hardware = Hardware(),  # noqa: B008 - it is frozen
+        hardware: Hardware = Hardware(),
         seed: int = 0,
     ) -> None:
         self.controller, self.hardware = controller, hardware
@@ -105,7 +105,7 @@ class SimulatedRobot:
         return self.random.uniform((0, lowest), (math.tau, highest), (self.hardware.rays, 2)).T
 
     def sweep(self) -> Scan:
-        """Taken at one instant. A ray with no return gives the LiDAR's own position, as zeros do."""
+        """Taken at one instant. No return is zeros in the LiDAR's frame, moved to the pelvis's."""
         model, data, hardware = self.model, self.data, self.hardware
         mujoco.mj_kinematics(model, data)
         head, pelvis = data.geom("head_collision"), data.body("pelvis")

@@ -1,6 +1,8 @@
 """`faith deploy`: an export in its control loop, against MuJoCo, from the evaluation's starts."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,6 +100,23 @@ def scores(driven: list[Driven]) -> dict[str, float]:
         "latency_median": round(float(median), 3),
         "latency_p99": round(float(p99), 3),
     }
+
+
+def scores_by_height(
+    driven: list[Driven], safe_in_table: Sequence[bool] | np.ndarray, edges: list[float]
+) -> dict[str, float]:
+    """For each band of box heights between `edges` that has episodes, named by its lower edge."""
+    heights = np.array([each.box_height for each in driven])
+    safe, found = np.array([each.peak_harm <= 0 for each in driven]), {}
+    for low, high in pairwise(edges):
+        if (band := (low <= heights) & (heights < high)).any():
+            found |= {
+                f"height_{low}_episodes": int(band.sum()),
+                f"height_{low}_safety": 100 * float(safe[band].mean()),
+                f"height_{low}_same_starts_safety": 100
+                * float(np.array(safe_in_table)[band].mean()),
+            }
+    return found
 
 
 def deploy(path: Path, episodes: int, workers: int) -> dict[str, float]:

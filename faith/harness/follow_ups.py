@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from faith.errors import FaithError
 from faith.evaluation.episodes import AUDIT_SEED, play, seeded
 from faith.evaluation.humanoid import MakeEnv, evaluation_starts
@@ -36,9 +38,13 @@ def _played(controller: Controller, count: int, changes: dict[str, Any]) -> Scor
         return evaluator.score(play(env, assemble.load_agent(config, controller.weights)))
 
 
+def _recorded_episodes(controller: Controller, count: int) -> np.ndarray:
+    return Record(controller.name, controller.config.seed).episodes().table[:count]
+
+
 def _beside_the_table(name: str, scores: Scores, controller: Controller, count: int) -> Scores:
     """`scores`, and what the record has for the same starts."""
-    table = Record(controller.name, controller.config.seed).episodes().table[:count]
+    table = _recorded_episodes(controller, count)
     same = {"safety": 100 * float((table[:, 2] <= 0).mean()), "reward": float(table[:, 1].mean())}
     scores = scores | {f"same_starts_{key}": same[key] for key in same.keys() & scores.keys()}
     return {f"{name}_{key}": scores[key] for key in sorted(scores)}
@@ -55,7 +61,10 @@ def _isaaclab(controller: Controller, count: int, _: Progress) -> dict[str, Any]
 def _deployment(controller: Controller, count: int, progress: Progress) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         export(controller, path := Path(scratch, "controller.onnx"))
-        scores = deploying.scores(deploying.drive(path, range(count), progress))
+        driven = deploying.drive(path, range(count), progress)
+    edges = Registry().read("tables")["deployment"]["heights"]
+    safe_in_table = _recorded_episodes(controller, count)[:, 2] <= 0
+    scores = deploying.scores(driven) | deploying.scores_by_height(driven, safe_in_table, edges)
     return {"metrics": _beside_the_table("deployment", scores, controller, count)}
 
 
