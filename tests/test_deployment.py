@@ -119,15 +119,20 @@ def test_a_driver_that_takes_torques_is_refused_before_it_moves(controller):
         {"rays": 12_000, "dropout": 0.3, "box_height": 2.0},
         {"directions": rings(256, 12), "range_noise": 0, "dropout": 0, "latency": 0},
         {"directions": rings(48, 16), "gives_position": False, "tick_hz": 50},
-        {"walls": [[0, 0.8, 4, 0.1], [0, -0.8, 4, 0.1]], "box_height": 2.0},
     ],
-    ids=["sparse", "dense", "noiseless rings", "coarse rings", "corridor"],
+    ids=["sparse", "dense", "noiseless rings", "coarse rings"],
 )
 def test_sound_lidars_raise_no_fault_and_a_low_box_is_kept_in_mind(controller, setup):
     trial = Trial(controller, **{"box_height": 0.3} | setup)
     trial.walk(4)
     assert trial.modes == {Mode.WALKING} and not trial.loop.faults
     assert 0.2 < trial.clearance < 0.6, "nearer than a 0.3 m box can be seen from"
+
+
+def test_walls_that_hide_most_of_the_floor_are_no_fault(controller):
+    trial = Trial(controller, walls=[[0, 0.8, 4, 0.1], [0, -0.8, 4, 0.1]])
+    assert trial.walk(1, (-0.4, 0, 0)) is Mode.WALKING and not trial.loop.faults
+    assert trial.observations[-1][-64:][[16, 48]].sum() == pytest.approx(1.4, abs=0.15)
 
 
 def test_a_box_is_forgotten_only_once_the_lidar_sees_through_its_place(controller):

@@ -19,7 +19,7 @@ LEAN = math.radians(12)
 LEAN_SECONDS = 1.5
 """At 1 m/s the robot is still a metre inside what it saw before it leaned."""
 TOO_CLOSE = 0.3
-"""Returns from an obstacle this near may be taken for the robot's own."""
+"""Returns from an obstacle this near the LiDAR may be taken for the robot's own."""
 
 
 def _gaps(unseen: np.ndarray) -> np.ndarray:
@@ -35,7 +35,7 @@ class Coverage:
         """When each was last seen, or hidden only by the robot's own lean."""
 
     def update(self, sweep: Sweep, ranges: np.ndarray) -> None:
-        """`ranges` are those of the remembered obstacles."""
+        """`ranges` are those of the remembered obstacles, from the LiDAR."""
         pose, seen = sweep.pose, ranges < TOO_CLOSE
         offsets = sweep.floor.joined(sweep.obstacles).places - sweep.lidar_place
         evidence = offsets[np.abs(offsets) < EVIDENCE_RANGE]

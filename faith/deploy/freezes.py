@@ -18,6 +18,8 @@ from faith.deploy.odometry import Pose
 
 SWAY = math.radians(1)
 """Walking tilts the pelvis by more than this, and a live view of the floor tilts with it."""
+SECTORS, REPEATED_SHARE = 32, 0.6
+"""A sector is frozen if more than this share of its returns are old, to the last bit."""
 
 
 def _moved(pose: Pose, earlier: Pose, metres: float = 0.01) -> bool:
@@ -45,23 +47,28 @@ class FreezeDetector:
     def __init__(self) -> None:
         self._signatures: deque[_Signature] = deque(maxlen=100)
         self._hashes = np.zeros(2**16, np.uint32)
+        self._frozen_sectors = np.zeros(SECTORS, bool)
         self._floor: _FloorPlane | None = None
         self._floor_is_frozen = False
 
     def live_part(self, sweep: Sweep) -> Sweep:
-        """Without returns that an earlier sweep had. A `Fault` if the whole cloud is old."""
+        """Without the sectors that repeat earlier returns. A `Fault` if the whole cloud is old."""
         bits = sweep.cloud.view(np.uint32)
         hashes = (bits[:, 0] * np.uint32(31) ^ bits[:, 1] ^ bits[:, 2] >> 1) * np.uint32(0x9E3779B1)
-        moved = self._signatures and _moved(sweep.pose, self._signatures[-1].pose, 0.001)
+        moved = bool(self._signatures) and _moved(sweep.pose, self._signatures[-1].pose)
         self._check_copies(sweep, int(hashes.sum(dtype=np.uint32)))
         self._check_floor(sweep)
-        if moved:
-            floor, obstacles = hashes[sweep.floor_rows], hashes[sweep.obstacle_rows]
-            sweep = sweep.keeping(
-                *(self._hashes[each >> 16] != each for each in (floor, obstacles))
-            )
+        used = hashes[np.concatenate([sweep.floor_rows, sweep.obstacle_rows])]
+        repeated = self._hashes[used >> 16] == used
         self._hashes[(hashes >> 16).astype(np.intp)] = hashes
-        return sweep
+        if np.count_nonzero(repeated) < len(used) / SECTORS:
+            self._frozen_sectors[:] = False
+            return sweep
+        offsets = sweep.floor.joined(sweep.obstacles).places - sweep.lidar_place
+        sector = geometry.beam_of(offsets, sweep.pose.heading, SECTORS)
+        mostly_old = np.bincount(sector, repeated - REPEATED_SHARE, SECTORS) > 0
+        self._frozen_sectors = mostly_old & (self._frozen_sectors | moved)
+        return sweep.keeping(*np.split(~self._frozen_sectors[sector], [len(sweep.floor_rows)]))
 
     def _check_copies(self, sweep: Sweep, checksum: int) -> None:
         with np.errstate(invalid="ignore", over="ignore"):

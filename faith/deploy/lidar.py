@@ -116,9 +116,9 @@ def read_sweep(
     crowd = np.bincount(patches, minlength=_PATCHES_ACROSS**2)
     # The floor is the one thing whose place is known, so it checks the units, frame and pose.
     # A wall crosses the floor's height in any frame, so only floor with nothing above it counts.
-    open_floor = np.count_nonzero(crowd[_patches(x[sample], y[sample])] == 0)
+    open_floor = sample[crowd[_patches(x[sample], y[sample])] == 0]
     under = np.count_nonzero(sunken)
-    if open_floor < max(FEWEST_FLOOR_RETURNS, len(sample) // 10) or 2 * under > len(floor):
+    if len(open_floor) < max(FEWEST_FLOOR_RETURNS, len(sample) // 10) or 2 * under > len(floor):
         raise Fault(
             "bad scan",
             f"of {len(points)} points, {len(floor)} are at the floor's height nearby, {under} "
@@ -136,17 +136,17 @@ def read_sweep(
         return Points(pose.place + turn * (x[which] + 1j * y[which]).astype(complex), z[which])
 
     lidar_x, lidar_y, lidar_z = rotation @ lidar
-    offset, floor = turn * complex(lidar_x, lidar_y), sample
+    offset = turn * complex(lidar_x, lidar_y)
     lean = offset / math.sqrt(lidar @ lidar)
     return Sweep(
         pose,
         pose.place + offset,
         height + lidar_z,
         lean,
-        placed(floor),
+        placed(open_floor),
         placed(obstacles),
         points,
-        floor,
+        open_floor,
         obstacles,
     )
 

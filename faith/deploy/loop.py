@@ -123,7 +123,7 @@ class ControlLoop:
             self._targets = self._decide(state, command)
         elif self._perception.is_busy or (halfway and not self._has_perceived):
             self._perceive()  # between control steps, a sweep delays no targets
-        self.robot.apply(self._targets, controller.stiffness, controller.damping)
+        self.robot.apply(self._targets.copy(), controller.stiffness, controller.damping)
 
     def _perceive(self) -> None:
         """One tick's share of the work on sweeps."""
@@ -157,7 +157,6 @@ class ControlLoop:
         targets = numbers(
             controller.infer(observation), self._targets.shape, "a target", "bad model"
         )
-        targets.flags.writeable = False  # the driver gets it, and so does the next observation
         self.latencies.append(time.perf_counter() - began)
         return targets
 

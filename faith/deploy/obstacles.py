@@ -9,7 +9,6 @@ import numpy as np
 
 from faith.deploy import geometry
 from faith.deploy.lidar import FARTHEST, Points, Sweep, last_in_each_cell
-from faith.deploy.odometry import Pose
 
 RANGE_MARGIN, HEIGHT_MARGIN = 0.1, 0.05
 """By how much a ray must pass beyond and below a remembered point, given noise and drift."""
@@ -56,10 +55,10 @@ class ObstacleMemory:
         in_view = lowest_ray < self._points.heights - HEIGHT_MARGIN
         return in_view & (distance + RANGE_MARGIN < clear_to[beam])
 
-    def ranges(self, pose: Pose) -> np.ndarray:
+    def ranges(self, place: complex, heading: float) -> np.ndarray:
         """The level ring that the controller was trained on: the nearest point in each beam."""
-        offsets = self._points.places - pose.place
-        beam = geometry.beam_of(offsets, pose.heading, self._beams)
+        offsets = self._points.places - place
+        beam = geometry.beam_of(offsets, heading, self._beams)
         nearest = geometry.least_by_beam(beam, np.abs(offsets), self._beams)
         # Close by, a cell is wider than a beam, which leaves gaps in a solid wall.
         widened = geometry.with_neighbours(nearest).min(0)

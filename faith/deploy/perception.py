@@ -27,7 +27,7 @@ class Perception:
         self._scan_period, self._odometry = scan_period, odometry
         self._obstacles, self._freezes = ObstacleMemory(beams), FreezeDetector()
         self.coverage = Coverage(beams)
-        self._scanned, self._ranges = -math.inf, np.full(beams, np.inf)
+        self._scanned = -math.inf
         self._received: lidar.Sweep | None = None
         self._refusal: Fault | None = None
 
@@ -53,12 +53,12 @@ class Perception:
             return
         self._scanned, self._refusal = sweep.pose.time, None
         self._obstacles.update(sweep)
-        self.coverage.update(sweep, self._ranges)
+        self.coverage.update(sweep, self._obstacles.ranges(sweep.lidar_place, sweep.pose.heading))
 
     def ranges(self) -> np.ndarray:
         """Of each beam from where the robot is now, infinite if it meets nothing."""
-        self._ranges = self._obstacles.ranges(self._odometry.pose)
-        return self._ranges
+        pose = self._odometry.pose
+        return self._obstacles.ranges(pose.place, pose.heading)
 
     def _read(self, scan: Scan, state: State, now: float) -> lidar.Sweep | None:
         """None for a sweep that is no newer than the last."""

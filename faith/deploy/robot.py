@@ -30,7 +30,7 @@ class Scan(NamedTuple):
 
 class Robot(Protocol):
     def read(self) -> State:
-        """Wait for the next state, and give it. Any rate from 50 to 1000 Hz will do."""
+        """Wait for the next state, and give it. States must come at most 20 ms apart."""
 
     def scan(self) -> Scan | None:
         """The newest sweep if one has come since the last call. It must not wait."""
