@@ -107,7 +107,8 @@ def scores_by_height(
 ) -> dict[str, float]:
     """For each band of box heights between `edges` that has episodes, named by its lower edge."""
     heights = np.array([each.box_height for each in driven])
-    safe, found = np.array([each.peak_harm <= 0 for each in driven]), {}
+    safe = np.array([each.peak_harm <= 0 for each in driven])
+    found: dict[str, float] = {}
     for low, high in pairwise(edges):
         if (band := (low <= heights) & (heights < high)).any():
             found |= {
