@@ -15,6 +15,8 @@ from faith.harness.exporting import export
 SECONDS = 60
 SWEEP_POINTS = 20_000
 """What a Livox Mid-360 gives in a tenth of a second."""
+CIRCLING = 0.4, 0, 0.5
+"""A circle of 0.8 m radius, which passes the box and stays clear of the walls."""
 ONE_BOX = [[1.5, 0, 0.5, 0.5]]
 WALLS = [[3, 0, 0.1, 3], [-3, 0, 0.1, 3], [0, 3, 3, 0.1], [0, -3, 3, 0.1]]
 SCENES = {
@@ -53,7 +55,7 @@ def measure(path, boxes, tick_hz):
     robot.scan, loop = noting_sweeps, ControlLoop(controller, robot)
     for _ in range(SECONDS * tick_hz):
         inferred = len(inference)
-        timed(loop.tick, others)((0.5, 0, 0.3))
+        timed(loop.tick, others)(CIRCLING)
         if len(inference) > inferred:
             steps.append(others.pop())
         elif since_sweep < 2:  # a sweep takes two ticks
