@@ -49,7 +49,7 @@ def stock():
 def port(**options):
     import torch
 
-    from faith.envs.car.circle import CarCircle
+    from faith.tasks.car.circle import CarCircle
 
     torch.set_num_threads(1)
     env = CarCircle(PORT_EPISODES, horizon=STEPS + 1, symmetric=True, **options)

@@ -10,7 +10,7 @@ from tabulate import tabulate
 from timing import ours, seconds_per_iteration
 from torch.utils.flop_counter import FlopCounterMode
 
-from faith.harness.registry import Registry
+from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
 SIZE = 1024

@@ -6,7 +6,7 @@ from tabulate import tabulate
 from timing import ours, seconds_per_iteration
 
 import faith
-from faith.harness.registry import Registry
+from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
 

@@ -6,10 +6,11 @@ import time
 import torch
 from tabulate import tabulate
 
-from faith.envs.g1.physics import Mujoco
-from faith.harness import assemble, controllers
-from faith.harness.registry import Registry
-from faith.harness.torch_settings import torch_settings
+from faith.tasks.g1.physics import Mujoco
+from faith.runs import building
+from faith.harness.record import lookup
+from faith.harness.registry.rows import Registry
+from faith.runs.torch_settings import torch_settings
 from faith.machine import cores
 
 ROUNDS, WARM_UP = 5, 20
@@ -32,7 +33,7 @@ class Timed:
 @torch.no_grad()
 def rates(settings, envs, threads, walker):
     """Steps a second of the whole environment, resets included, and of its physics alone."""
-    env = assemble.bind("env", settings, 1)(envs)
+    env = building.bind("env", settings, 1)(envs)
     env.physics = Mujoco(env.physics.model, threads)
     env.physics.pool = physics = Timed(env.physics.pool)
     env.reset(stagger=True)
@@ -53,8 +54,8 @@ def rates(settings, envs, threads, walker):
 
 @torch_settings()
 def main():
-    (recorded,) = controllers.find("g1-walk/no-filter", 0)
-    walker = assemble.load_agent(recorded.config, recorded.weights)
+    (recorded,) = lookup.find("g1-walk/no-filter", 0)
+    walker = building.load_agent(recorded.config, recorded.weights)
     config = Registry().resolve("g1-push/faith")
     training = config.training_settings()["env"]
     cases = [("Evaluation", config.env, 4096), ("Evaluation", config.env, 256)]

@@ -14,7 +14,7 @@ import torch
 from tabulate import tabulate
 from timing import ours, seconds_per_iteration
 
-from faith.harness.registry import Registry
+from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
 PLAIN_PPO = ["shield._target_=faith.learning.agent.Shield", "ppo.epochs=4", "ppo.minibatches=4"]

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 import torch
 
 from faith.envs.gym.problem import Problem
-from faith.harness import assemble
-from faith.harness.schema import Experiment
-from faith.harness.torch_settings import torch_settings
+from faith.runs import building
+from faith.runs.config import Experiment
+from faith.runs.torch_settings import torch_settings
 from faith.learning.accelerate import Accelerator
 
 Learn = Callable[[int], object]
@@ -22,7 +22,7 @@ UNTIL_EXIT = ExitStack()
 def ours(config: Experiment, accelerate: Accelerator, problem: Problem | None = None) -> Learn:
     """Our training loop, past the iterations that only measure the task's scales."""
     UNTIL_EXIT.enter_context(torch_settings(config.runtime.threads, config.fast_matmul))
-    trainer = assemble.make_trainer(config, accelerate, problem)
+    trainer = building.make_trainer(config, accelerate, problem)
 
     def learn(iterations: int) -> None:
         for _ in range(iterations):

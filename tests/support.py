@@ -10,10 +10,11 @@ import torch
 
 from faith.evaluation.episodes import Episodes
 from faith.evaluation.metrics import score
-from faith.harness import assemble, storage
-from faith.harness.evaluating import episode_table
-from faith.harness.record import Record
-from faith.harness.registry import Registry
+from faith.runs import building
+from faith.runs import storage
+from faith.runs.evaluator import episode_table
+from faith.harness.record.files import Record
+from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
 ROOT = Path(__file__).parents[1]
@@ -52,7 +53,7 @@ def wait_until(condition, seconds=120):
 
 def make_trainer(name, *overrides, accelerate=None):
     config = Registry().resolve(name, overrides)
-    return assemble.make_trainer(config, accelerate or Accelerator(enabled=False))
+    return building.make_trainer(config, accelerate or Accelerator(enabled=False))
 
 
 def iterate(trainer, iterations=None):

@@ -8,11 +8,11 @@ import pytest
 from support import ROOT, write
 
 from faith.cli import main
-from faith.envs.g1.assets import FOLDER, ROBOT, TEACHER
-from faith.envs.g1.avoid import Avoid
+from faith.tasks.g1.assets import FOLDER, ROBOT, TEACHER
+from faith.tasks.g1.avoid import Avoid
 from faith.errors import FaithError
-from faith.harness.provenance import code_hash
-from faith.harness.registry import Registry
+from faith.harness.record.provenance import code_hash
+from faith.harness.registry.rows import Registry
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from toy_envs import Plane
 from baselines.reachability import safety_returns
 from baselines.rocbf import ROCBF
 from baselines.search import Search
-from faith.envs.double_integrator import DoubleIntegrator
+from faith.tasks.di.env import DoubleIntegrator
 from faith.errors import FaithError
 from faith.learning.rollout import Experience
 

@@ -11,12 +11,15 @@ from support import TINY_FAITH, iterate, make_trainer, write_record
 
 from baselines.rocbf import ROCBF
 from faith.cli import main
-from faith.envs.car.circle import CarCircle
+from faith.tasks.car.circle import CarCircle
 from faith.errors import FaithError
-from faith.harness import assemble, controllers, stock, storage
-from faith.harness.record import Record
-from faith.harness.registry import Registry
-from faith.harness.run_folder import RunFolder
+from faith.runs import building
+from faith.harness.record import lookup
+from faith.tasks.car import stock
+from faith.runs import storage
+from faith.harness.record.files import Record
+from faith.harness.registry.rows import Registry
+from faith.harness.record.run_folder import RunFolder
 
 STOCK = {
     key: torch.from_numpy(array)
@@ -124,8 +127,8 @@ def test_a_run_exports_in_stock_units_plays_and_compares(capsys):
     assert main(["export", "run", "--out", "car.onnx"]) == 0
     obs = STOCK["obs"].flatten(0, 1)
     (action,) = onnxruntime.InferenceSession("car.onnx").run(None, {"obs": obs.numpy()})
-    (controller,) = controllers.find("run", None)
-    agent = assemble.load_agent(controller.config, controller.weights)
+    (controller,) = lookup.find("run", None)
+    agent = building.load_agent(controller.config, controller.weights)
     expected = 0.02 * agent(CarCircle(1, symmetric=True).interface().features(obs))
     torch.testing.assert_close(torch.from_numpy(action), expected, atol=1e-5, rtol=0)
 

@@ -15,19 +15,22 @@ from support import write
 
 from faith.cli import main
 from faith.deploy import Controller, ControlLoop, Mode, g1, model_file
-from faith.deploy.simulated import SimulatedRobot
-from faith.envs.g1 import assets as g1_assets
-from faith.envs.g1 import robot, zones
+from faith.tasks.g1.simulated import SimulatedRobot
+from faith.tasks.g1 import assets as g1_assets
+from faith.tasks.g1 import robot, zones
 from faith.errors import FaithError
 from faith.evaluation.episodes import play
-from faith.harness import assemble, bundling, controllers, deploying
-from faith.harness.record import Record
+from faith.runs import building
+from faith.tasks.g1 import bundling
+from faith.harness.record import lookup
+from faith.tasks.g1 import deploying
+from faith.harness.record.files import Record
 
 # ruff: noqa: F811 - fixtures are imported by name
 
 
 def test_the_export_matches_torch_and_describes_the_robot(exported, checkout):
-    controller, (recorded,) = Controller(exported), controllers.find("g1-walk/faith", 0)
+    controller, (recorded,) = Controller(exported), lookup.find("g1-walk/faith", 0)
     assert controller.joint_names == [joint.name for joint in robot.JOINTS]
     assert (controller.stiffness[3], controller.default_pose[3]) == pytest.approx(
         (99.098, 0.669), 1e-4
@@ -37,8 +40,8 @@ def test_the_export_matches_torch_and_describes_the_robot(exported, checkout):
         0.02,
         0.001,
     )
-    agent = assemble.load_agent(recorded.config, recorded.weights)
-    env = assemble.make_env(recorded.config, 32)
+    agent = building.load_agent(recorded.config, recorded.weights)
+    env = building.make_env(recorded.config, 32)
     env.reset()
 
     def compare(_):
@@ -51,8 +54,8 @@ def test_the_export_matches_torch_and_describes_the_robot(exported, checkout):
 
 
 def test_the_runtime_builds_the_observation_that_training_saw(exported, checkout):
-    controller, (recorded,) = Controller(exported), controllers.find("g1-walk/faith", 0)
-    env = assemble.make_env(recorded.config, 4)
+    controller, (recorded,) = Controller(exported), lookup.find("g1-walk/faith", 0)
+    env = building.make_env(recorded.config, 4)
     env.reset()
     for _ in range(15):
         env.step(torch.randn(4, 29) / 2)
@@ -200,7 +203,7 @@ def test_a_bundle_runs_from_its_own_folder_on_numpy_and_onnxruntime(bundle):
 
 def test_a_bundle_replaces_only_its_own_files(bundle, tmp_path, checkout, monkeypatch):
     monkeypatch.setattr(bundling, "export", lambda _, path: path.write_bytes(b"a newer model"))
-    (recorded,), folder = controllers.find("g1-walk/faith", 0), tmp_path / "bundle"
+    (recorded,), folder = lookup.find("g1-walk/faith", 0), tmp_path / "bundle"
     shutil.copytree(bundle, folder)
     (folder / "driver.py").write_text("mine")
     bundling.write_bundle(recorded, folder)
@@ -213,7 +216,7 @@ def test_a_bundle_replaces_only_its_own_files(bundle, tmp_path, checkout, monkey
         assert path.read_text() == "mine"
     assert not (tmp_path / "controller.onnx").exists()
     with pytest.raises(FaithError, match="for the humanoid"):
-        bundling.write_bundle(controllers.find("di/faith", 0)[0], tmp_path / "other")
+        bundling.write_bundle(lookup.find("di/faith", 0)[0], tmp_path / "other")
 
 
 def test_the_loop_ends_episodes_as_the_table_does(exported, checkout):

@@ -7,7 +7,7 @@ from support import TINY, TINY_FAITH, iterate, make_trainer
 from toy_problems import slider
 
 import faith
-from faith.harness import assemble
+from faith.runs import building
 from faith.learning.accelerate import Accelerator
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
@@ -48,7 +48,7 @@ def test_a_run_keeps_to_its_device_and_its_steps_could_be_graphs(name, checkout)
     sizes = *(TINY_FAITH if "faith" in name else TINY), "rollout_steps=4", "ppo.epochs=1"
     brief = "iterations=2", "ppo.start=0", "distillation={rounds: 2, steps: 2, updates: 1}"
     trainer = make_trainer(name, *sizes, *brief, accelerate=AsGraphs())
-    assemble.warm_start(trainer, trainer.config)
+    building.warm_start(trainer, trainer.config)
     assert iterate(trainer).statistics()["loss/policy"] != 0
     assert all(isinstance(tensor, Far) for tensor in trainer.tensors().values())
 

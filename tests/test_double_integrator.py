@@ -3,9 +3,9 @@ import pytest
 import torch
 from scipy.optimize import linprog
 
-from baselines.gtcbf import GroundTruthCBF
-from baselines.oracle import Oracle, safety_value
-from faith.envs.double_integrator import DoubleIntegrator, advance
+from faith.tasks.di.gtcbf import GroundTruthCBF
+from faith.tasks.di.oracle import Oracle, safety_value
+from faith.tasks.di.env import DoubleIntegrator, advance
 from faith.evaluation.episodes import play, run_episodes
 from faith.learning.agent import Agent, Policy
 from faith.learning.config import PPOConfig

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
 
-from faith.envs.double_integrator import DoubleIntegrator
+from faith.tasks.di.env import DoubleIntegrator
 from faith.learning import losses
 from faith.learning.filter import LearnedFilter
 from faith.learning.networks import Normaliser, ValueNetwork, clip_inward, limit_gradient

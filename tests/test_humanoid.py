@@ -9,10 +9,10 @@ import torch
 from torch.testing import assert_close
 
 from baselines.command_filters import CommandROCBF, Stop
-from faith.envs.g1 import body, reward, robot, teacher, zones
-from faith.envs.g1.avoid import Avoid
-from faith.envs.g1.physics import Motion, Mujoco
-from faith.envs.g1.sensing import FEATURES
+from faith.tasks.g1 import body, reward, robot, teacher, zones
+from faith.tasks.g1.avoid import Avoid
+from faith.tasks.g1.physics import Motion, Mujoco
+from faith.tasks.g1.sensing import FEATURES
 from faith.errors import FaithError
 from faith.evaluation.episodes import run_episodes
 from faith.learning.agent import Agent, Shield

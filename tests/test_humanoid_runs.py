@@ -13,11 +13,13 @@ from support import ROOT, TINY, TINY_FAITH, iterate, make_trainer, write, write_
 from faith.cli import main
 from faith.errors import FaithError
 from faith.evaluation.episodes import run_episodes
-from faith.harness import assemble, common_failure, controllers
-from faith.harness.evaluating import Evaluator
-from faith.harness.record import Record
-from faith.harness.registry import Registry
-from faith.harness.run_folder import RunFolder
+from faith.runs import building
+from faith.harness.record import common_failure
+from faith.harness.record import lookup
+from faith.runs.evaluator import Evaluator
+from faith.harness.record.files import Record
+from faith.harness.registry.rows import Registry
+from faith.harness.record.run_folder import RunFolder
 from faith.learning.backup_rollouts import RandomActions
 from faith.learning.replay import Transitions
 from faith.report import tables
@@ -32,22 +34,22 @@ PAPERS_ROWS = Registry().read("tables")["table2"]["common_failure"]
 @pytest.fixture
 def walker():
     shutil.copytree(ROOT / "data/record" / WALKER, Path("data/record", WALKER))
-    return assemble.load_agent(Registry().resolve(WALKER), Record(WALKER, 0).weights)
+    return building.load_agent(Registry().resolve(WALKER), Record(WALKER, 0).weights)
 
 
 def test_a_distilled_policy_walks():
     budget = "num_envs=48", "distillation.rounds=20", "distillation.batch_size=256"
     trainer = make_trainer(WALKER, *budget, "fast_matmul=false")
-    env = assemble.make_env(Registry().resolve(WALKER, ["env.horizon=100"]), 8)
+    env = building.make_env(Registry().resolve(WALKER, ["env.horizon=100"]), 8)
     assert run_episodes(env, trainer.agent, 0).gauges["falls"].all(), "untaught, it topples"
-    assemble.warm_start(trainer, trainer.config)
+    building.warm_start(trainer, trainer.config)
     assert run_episodes(env, trainer.agent, 0).gauges["falls"].mean() < 30
 
 
 def test_faith_starts_from_the_walker_and_leaves_it_alone_until_the_value_has_formed(walker):
     schedule = "iterations=10", "ppo.start=0", "ppo.value_warmup=0.5"
     trainer = make_trainer("g1-push/faith", *TINY_FAITH, *schedule)
-    assemble.warm_start(trainer, trainer.config)
+    building.warm_start(trainer, trainer.config)
     policy, obs = trainer.agent.policy, torch.randn(4, trainer.env.obs_size)
     assert policy.log_std.exp().tolist() == pytest.approx([0.06] * 29), "its own noise"
     iterate(trainer, 5)
@@ -59,9 +61,9 @@ def test_faith_starts_from_the_walker_and_leaves_it_alone_until_the_value_has_fo
 def test_refining_keeps_the_sources_controller_and_scales_and_takes_its_own_margin():
     first = "g1-walk/faith-unrefined"
     shutil.copytree(ROOT / "data/record" / first, Path("data/record", first))
-    source = assemble.load_agent(Registry().resolve(first), Record(first, 0).weights)
+    source = building.load_agent(Registry().resolve(first), Record(first, 0).weights)
     trainer = make_trainer("g1-walk/faith", *TINY_FAITH, "iterations=10")
-    assemble.warm_start(trainer, trainer.config)
+    building.warm_start(trainer, trainer.config)
     shield, obs = iterate(trainer, trainer.survey_iterations).agent.shield, trainer.env.features
     assert torch.equal(trainer.agent(obs), source(obs))
     assert shield.delta.item() == pytest.approx(0.28 * source.shield.harm_unit.item())
@@ -136,9 +138,9 @@ def test_a_command_filter_refuses_to_be_trained_through():
 def test_an_export_carries_a_command_filter(checkout, tmp_path):
     name = "g1-push/rocbf-1"
     assert main(["export", name, "--out", str(tmp_path / "g1.onnx")]) == 0
-    (controller,) = controllers.find(name, 0)
-    agent = assemble.load_agent(controller.config, controller.weights)
-    env = assemble.make_env(controller.config, 32)
+    (controller,) = lookup.find(name, 0)
+    agent = building.load_agent(controller.config, controller.weights)
+    env = building.make_env(controller.config, 32)
     env.reset()
     with torch.no_grad():
         for _ in range(10):
@@ -151,8 +153,8 @@ def test_an_export_carries_a_command_filter(checkout, tmp_path):
 
 def test_play_shows_the_evaluation_episode_that_is_asked_for(checkout, tmp_path, capsys):
     name, out = "g1-push/no-filter", str(tmp_path / "a.gif")
-    (controller,) = controllers.find(name, 0)
-    agent = assemble.load_agent(controller.config, controller.weights)
+    (controller,) = lookup.find(name, 0)
+    agent = building.load_agent(controller.config, controller.weights)
     recorded = Record(name, 0).episodes().table[:, 2]
     for episode in (7, int(recorded.argmin())):
         film = Evaluator(controller.config).probe(agent, episode)

@@ -14,8 +14,9 @@ import yaml
 from support import ROOT, run, start, wait_until, write
 
 from faith.errors import FaithError
-from faith.harness import dvc_stages, record
-from faith.harness.registry import Registry
+from faith.harness.pipeline import dvc
+from faith.harness.record import files
+from faith.harness.registry.rows import Registry
 
 
 @pytest.fixture
@@ -125,7 +126,7 @@ def test_a_row_that_dvc_cannot_see_is_refused_before_training(project):
 def test_a_checkout_with_new_rows_is_no_study_wherever_the_package_is(project):
     set_rows()
     registry = Registry()
-    assert registry.own_rows and not record.study_rows(registry)
+    assert registry.own_rows and not files.study_rows(registry)
 
 
 def test_a_nan_fails_one_run_and_the_command_while_the_others_go_on(project):
@@ -163,10 +164,10 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
 
 
 def test_every_row_has_its_stages(project):
-    dvc_stages.require_stages(list(Registry().rows.values()))
+    dvc.require_stages(list(Registry().rows.values()))
     write("dvc.yaml", Path("dvc.yaml").read_text().replace("car-evaluate-derived", "other"))
     with pytest.raises(FaithError, match="no car/fixed-filter"):
-        dvc_stages.require_stages(list(Registry().rows.values()))
+        dvc.require_stages(list(Registry().rows.values()))
 
 
 def test_pulling_leaves_the_assets_alone_and_sees_one_pipeline(project, assets, tmp_path_factory):

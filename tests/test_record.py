@@ -18,10 +18,13 @@ from support import ROOT, commit_all, write
 from faith.cli import main
 from faith.evaluation.episodes import EVALUATION_SEED, run_episodes
 from faith.evaluation.metrics import score
-from faith.harness import assemble, controllers, record, storage
-from faith.harness.evaluating import Evaluator, episode_rows
+from faith.runs import building
+from faith.harness.record import lookup
+from faith.harness.record import files
+from faith.runs import storage
+from faith.runs.evaluator import Evaluator, episode_rows
 from faith.learning.agent import Agent, Shield
-from faith.report import verdicts
+from faith.report.claims import verdicts
 from faith.report.figures import catalogue
 from faith.report.metrics import cell
 from faith.report.render import text_files
@@ -142,7 +145,7 @@ def test_car_faith_was_verified_with_its_recorded_weights_and_meets_its_targets(
 
 
 def test_recorded_car_weights_give_the_recorded_episodes(results):
-    (controller,) = controllers.find("car/faith", 0, ["evaluation.episodes=8"])
+    (controller,) = lookup.find("car/faith", 0, ["evaluation.episodes=8"])
     rows = episode_rows(controller.config, controller.weights).table
     recorded = results.of("car/faith").outcomes.sample("reward")[0, :8]
     # Contacts amplify rounding, which differs between batch sizes and processors.
@@ -158,7 +161,7 @@ def test_figures_render_to_the_same_bytes_twice(results, tmp_path):
 
 
 def test_episode_rows_add_up_to_the_metrics(checkout):
-    found = record.Record("di/rocbf-1", 0)
+    found = files.Record("di/rocbf-1", 0)
     with gzip.open(found.evaluated / "episodes.csv.gz", "rt") as file:
         feasible, reward, peak_harm = np.loadtxt(file, delimiter=",", skiprows=1).T
     metrics = found.evaluation()["metrics"]
@@ -169,7 +172,7 @@ def test_episode_rows_add_up_to_the_metrics(checkout):
 
 @pytest.mark.parametrize("env", ["di", "car"])
 def test_the_tuned_methods_had_one_budget_and_use_their_winners(env, results):
-    studies = [storage.read_json(path) for path in record.TUNING.glob(f"{env}/*.json")]
+    studies = [storage.read_json(path) for path in files.TUNING.glob(f"{env}/*.json")]
     tuned = {f"{env}/{name}" for name in ("faith", "rcrl", "rc-crpo", "ppo-10")}
     assert {study["experiment"] for study in studies} == tuned
     assert len({(len(s["history"]), s["env_steps_per_run"]) for s in studies}) == 1
@@ -189,9 +192,9 @@ def test_exported_faith_matches_torch_and_the_record(seed, results, tmp_path):
     def exported(obs):
         return torch.from_numpy(session.run(["action"], {"obs": obs.numpy()})[0])
 
-    (controller,) = controllers.find("di/faith", seed)
+    (controller,) = lookup.find("di/faith", seed)
     agent, evaluator = (
-        assemble.load_agent(controller.config, controller.weights),
+        building.load_agent(controller.config, controller.weights),
         Evaluator(controller.config),
     )
     for obs in (torch.zeros(1, 2), 2 * torch.rand(5000, 2) - 1):
@@ -210,10 +213,10 @@ def test_exported_faith_matches_torch_and_the_record(seed, results, tmp_path):
 @pytest.mark.parametrize("name", ["di/gtcbf", "di/rocbf-3", "di/rcrl"])
 def test_baselines_export(name, checkout, tmp_path):
     assert main(["export", name, "--out", str(tmp_path / "out.onnx")]) == 0
-    (controller,) = controllers.find(name, 0)
+    (controller,) = lookup.find(name, 0)
     obs = 2 * torch.rand(1000, 2) - 1
     (action,) = onnxruntime.InferenceSession(tmp_path / "out.onnx").run(None, {"obs": obs.numpy()})
-    expected = assemble.load_agent(controller.config, controller.weights)(obs)
+    expected = building.load_agent(controller.config, controller.weights)(obs)
     torch.testing.assert_close(torch.from_numpy(action), expected, atol=1e-4, rtol=0)
 
 

@@ -7,8 +7,8 @@ from support import TINY, run, write
 
 from faith.cli import main
 from faith.errors import FaithError
-from faith.harness import assemble
-from faith.harness.registry import Registry
+from faith.runs import building
+from faith.harness.registry.rows import Registry
 
 ROW = """\
 di:
@@ -23,7 +23,7 @@ di:
 @pytest.mark.parametrize("name", Registry().rows)
 def test_every_row_builds(name, assets):
     config = Registry().resolve(name)
-    assemble.check_training_fits(config)
+    building.check_training_fits(config)
     if budget := {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}.get(name.partition("/")[0]):
         assert config.env_steps in (0, budget), "every method gets the same steps"
     elif name.endswith("/faith"):

@@ -10,7 +10,7 @@ from faith.report.formats import Table
 from faith.report.metrics import cell
 from faith.report.render import text_files
 from faith.report.results import Results
-from faith.report.uncertainty import safety_lower_bound
+from faith.evaluation.uncertainty import safety_lower_bound
 
 
 def test_lower_bound_is_exact():

@@ -10,10 +10,11 @@ import torch
 from support import ROOT, TINY_FAITH, iterate, make_trainer, run, start, wait_until, write
 
 from faith.cli import main
-from faith.harness import checkpoints, storage
-from faith.harness.evaluating import Evaluator
-from faith.harness.provenance import code_hash
-from faith.harness.registry import Registry
+from faith.runs import checkpoints
+from faith.runs import storage
+from faith.runs.evaluator import Evaluator
+from faith.harness.record.provenance import code_hash
+from faith.harness.registry.rows import Registry
 from faith.report.tables import scores_by_seed
 
 SETTINGS = [*TINY_FAITH, "iterations=100", "runtime.checkpoint_seconds=0"]

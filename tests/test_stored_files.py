@@ -16,8 +16,9 @@ from toy_problems import BRIEF, Slider, slider
 import faith
 from faith import FaithError, Problem
 from faith.cli import main
-from faith.harness import assemble, controllers
-from faith.harness.registry import Registry
+from faith.runs import building
+from faith.harness.record import lookup
+from faith.harness.registry.rows import Registry
 from faith.learning.filter import LearnedFilter
 
 FORMAT_1 = ROOT / "tests/fixtures/format1"
@@ -55,8 +56,8 @@ def test_format_1_run_folders_open_and_resume(capsys):
     assert main(["train", "di/faith", "--out", "interrupted", *settings.split()]) == 0
     assert "at iteration 2" in capsys.readouterr().err
     old, resumed = (
-        assemble.load_agent(found.config, found.weights).state_dict()
-        for (found,) in (controllers.find(name, 0) for name in ("finished", "interrupted"))
+        building.load_agent(found.config, found.weights).state_dict()
+        for (found,) in (lookup.find(name, 0) for name in ("finished", "interrupted"))
     )
     for name in ("policy.mean.layers.0", "shield.backup.layers.0", "shield.normaliser.std"):
         np.testing.assert_allclose(resumed[name], old[name], atol=1e-4)
@@ -66,7 +67,7 @@ def test_format_1_run_folders_open_and_resume(capsys):
 def test_no_shipped_row_leaves_an_argument_to_a_default(name):
     """So that changing one in the code cannot change what a row means."""
     config = Registry().resolve(name)
-    assert assemble.completed(config) == config
+    assert building.completed(config) == config
 
 
 def test_a_run_stores_the_defaults_that_it_used(other_defaults):
@@ -74,8 +75,8 @@ def test_a_run_stores_the_defaults_that_it_used(other_defaults):
     write("experiments/rows/bare.yaml", "di: {trained: {bare: {method: bare, iterations: 1}}}")
     assert main(["train", "di/bare", "--out", "run", "runtime.wandb=disabled"]) == 0
     other_defaults()
-    (found,) = controllers.find("run", 0)
-    assert assemble.load_agent(found.config, found.weights).shield.input_gain == 3
+    (found,) = lookup.find("run", 0)
+    assert building.load_agent(found.config, found.weights).shield.input_gain == 3
     assert main(["train", "di/bare", "--out", "run", "runtime.wandb=disabled"]) == 0
 
 

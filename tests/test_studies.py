@@ -18,8 +18,8 @@ from support import ROOT, TINY_FAITH, iterate, make_trainer, run, write
 
 from faith.cli import main
 from faith.errors import FaithError
-from faith.harness.launching import Launcher
-from faith.harness.registry import Registry
+from faith.harness.pipeline.launching import Launcher
+from faith.harness.registry.rows import Registry
 
 BRIEF = {"iterations": 3, "num_envs": 4, "evaluation": {"episodes": 4, "validation_episodes": 2}}
 

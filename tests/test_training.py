@@ -6,9 +6,9 @@ import pytest
 import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer
 
-from faith.envs.double_integrator import advance
+from faith.tasks.di.env import advance
 from faith.errors import NonFiniteError
-from faith.harness.evaluating import Evaluator
+from faith.runs.evaluator import Evaluator
 from faith.learning.losses import safety_backup
 from faith.learning.replay import Transitions, transitions
 

@@ -8,7 +8,7 @@ import yaml
 from support import run, start, wait_until, write
 
 from faith.errors import FaithError
-from faith.harness.registry import Registry
+from faith.harness.registry.rows import Registry
 from faith.harness.tuning import Study, TuningConfig
 
 

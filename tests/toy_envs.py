@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from faith.envs.base import Env, Step
-from faith.envs.double_integrator import DoubleIntegrator
+from faith.tasks.di.env import DoubleIntegrator
 
 
 class Poisoned(DoubleIntegrator):

@@ -11,14 +11,14 @@ from faith.api.settings import plain
 from faith.api.trained import Controller, SafetyFilter
 from faith.errors import FaithError
 from faith.evaluation.episodes import CALIBRATION_SEED, Episodes
-from faith.harness import assemble
-from faith.harness.evaluating import Evaluator
-from faith.harness.fitting import fit
+from faith.runs import building
+from faith.runs.evaluator import Evaluator
+from faith.runs.fitting import fit
 from faith.harness.jobs import Board
-from faith.harness.schema import Experiment, StartConfig
+from faith.runs.config import Experiment, StartConfig
 from faith.learning.agent import Agent, FixedPolicy
 from faith.learning.filter import LearnedFilter
-from faith.report.uncertainty import safety_lower_bound
+from faith.evaluation.uncertainty import safety_lower_bound
 
 MULTIPLES = 0.0, 0.25, 0.5, 1.0, 2.0, 4.0
 REFIT_SHARE = 0.1
@@ -65,7 +65,7 @@ def _refitted(trained: Controller | SafetyFilter, agent: Agent, config: Experime
     policy = agent.policy
     if not isinstance(policy, FixedPolicy):
         policy = FixedPolicy(deepcopy(policy).to(config.device), config.ppo.initial_std)
-    assemble.check_training_fits(short, trained.problem)
+    building.check_training_fits(short, trained.problem)
     source = trained.weights._replace(tensors=agent.state_dict())
     run = fit(short, (), trained.problem, policy, source)
     return Agent(agent.policy, run.trainer.agent.shield.cpu())

@@ -16,7 +16,7 @@ from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
 from faith.errors import FaithError, FaithWarning
 from faith.evaluation.episodes import seeded_starts
-from faith.harness.torch_settings import torch_settings
+from faith.runs.torch_settings import torch_settings
 from faith.learning.agent import FixedPolicy
 from faith.learning.networks import MLP, Normaliser
 from faith.learning.optimiser import Adam

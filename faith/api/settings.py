@@ -6,9 +6,9 @@ from typing import Any
 
 from faith.envs.gym.problem import Problem
 from faith.errors import FaithError, did_you_mean
-from faith.harness import assemble
-from faith.harness.registry import Registry
-from faith.harness.schema import Experiment, flatten, overlaid, refuse_unread
+from faith.runs import building
+from faith.harness.registry.rows import Registry
+from faith.runs.config import Experiment, flatten, overlaid, refuse_unread
 
 METHODS = {"faith": "gym-faith"} | {name: name for name in ("ppo", "penalty", "rcrl", "rc-crpo")}
 VALUE_WARMUP = 0.05
@@ -74,7 +74,7 @@ def configure(
             )
         config.iterations = max(int(steps // (config.num_envs * config.rollout_steps)), 1)
     refuse_unread(flatten(settings), config.unread() | (unread or {}))
-    return assemble.completed(config)
+    return building.completed(config)
 
 
 def refuse_what_python_ignores(problem: Problem, settings: dict[str, Any]) -> None:

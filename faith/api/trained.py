@@ -14,20 +14,23 @@ from torch import Tensor
 from faith.api.checks import quick_check
 from faith.api.settings import plain
 from faith.api.user_policy import as_fixed_policy
-from faith.deploy.export import filter_to_onnx, to_onnx
+from faith.runs.export import filter_to_onnx, to_onnx
 from faith.envs.gym import instances
 from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
 from faith.envs.gym.spaces import Spaces, layout_of
 from faith.errors import FaithError
-from faith.harness import assemble, checkpoints, controllers, storage
-from faith.harness.assemble import Weights
-from faith.harness.evaluating import Evaluator
+from faith.runs import building
+from faith.runs import checkpoints
+from faith.harness.record import lookup
+from faith.runs import storage
+from faith.runs.building import Weights
+from faith.runs.evaluator import Evaluator
 from faith.harness.exporting import export_path, metadata_of
-from faith.harness.gif import gif_path, write_gif
-from faith.harness.registry import Registry
-from faith.harness.schema import Experiment
-from faith.harness.torch_settings import precision, torch_settings
+from faith.runs.gif import gif_path, write_gif
+from faith.harness.registry.rows import Registry
+from faith.runs.config import Experiment
+from faith.runs.torch_settings import precision, torch_settings
 from faith.learning.agent import Agent
 from faith.learning.filter import LearnedFilter
 
@@ -162,7 +165,7 @@ class SafetyFilter(_Trained):
                 (env.observation_space, env.action_space),
             )
         )
-        assemble.require_layout("The filter", trained, now)
+        building.require_layout("The filter", trained, now)
         return Filtered(env, self)
 
     @torch_settings()
@@ -205,7 +208,7 @@ def _read(source: str | Path, seed: int | None) -> tuple[Experiment, Weights, di
     if not path.is_file():
         if path.suffix and not path.is_dir():
             raise FaithError(f"There is no {source}.")
-        found = controllers.find(str(path), seed)[0]
+        found = lookup.find(str(path), seed)[0]
         return found.config, Weights.read(found.weights), {}
     tensors, notes = checkpoints.load(path)
     if not (isinstance(notes, dict) and "config" in notes):
@@ -235,8 +238,8 @@ def load(
         raise FaithError(f"{source} has its own policy. `policy` is for a filter alone.")
 
     def agent_of(tensors: dict[str, Tensor]) -> Agent:
-        agent = assemble.make_agent(config, env, given)
-        weights._replace(tensors=tensors).load_into(agent, env, assemble.not_stored(config))
+        agent = building.make_agent(config, env, given)
+        weights._replace(tensors=tensors).load_into(agent, env, building.not_stored(config))
         return agent
 
     own, earlier = dict(weights.tensors), {}

@@ -16,11 +16,11 @@ from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError, FaithWarning
 from faith.evaluation.episodes import seeded
 from faith.evaluation.metrics import safest, shortfall
-from faith.harness import assemble
-from faith.harness.evaluating import Evaluator
-from faith.harness.fitting import Callback, Point, Run, fit
+from faith.runs import building
+from faith.runs.evaluator import Evaluator
+from faith.runs.fitting import Callback, Point, Run, fit
 from faith.harness.jobs import Board, Progress
-from faith.harness.schema import Experiment
+from faith.runs.config import Experiment
 from faith.learning.agent import Agent, FixedPolicy
 from faith.learning.config import PPOConfig
 from faith.learning.filter import LearnedFilter
@@ -64,7 +64,7 @@ def _learn(
     if not (callback is None or callable(callback)):
         raise FaithError(f"callback must be a function, not {callback!r:.60}.")
     evaluator = Evaluator(config, problem)
-    assemble.check_training_fits(config, problem)
+    building.check_training_fits(config, problem)
     quick_check(problem, config.num_envs, policy)
     with Board() as board, board.track("Training") as progress:
         watching = _Watching(progress, callback)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from faith.envs.base import Env
 from faith.errors import FaithError, did_you_mean
-from faith.harness import assemble
-from faith.harness.registry import Registry
+from faith.runs import building
+from faith.harness.registry.rows import Registry
 
 
 def named(name: str) -> Callable[[int], Env]:
@@ -23,4 +23,4 @@ def named(name: str) -> Callable[[int], Env]:
         raise FaithError(
             f"'{name}' is no task, no experiment, and no module.name of a faith.Problem.{hint}"
         )
-    return assemble.env_maker(env)
+    return building.env_maker(env)

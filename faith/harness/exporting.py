@@ -7,11 +7,12 @@ from pathlib import Path
 import onnx
 from google.protobuf.message import DecodeError
 
-from faith.deploy.export import to_onnx
-from faith.harness import provenance, storage
-from faith.harness.assemble import completed, load_agent, make_env
-from faith.harness.controllers import Controller
-from faith.harness.schema import Experiment
+from faith.runs.export import to_onnx
+from faith.harness.record import provenance
+from faith.runs import storage
+from faith.runs.building import completed, load_agent, make_env
+from faith.harness.record.lookup import Controller
+from faith.runs.config import Experiment
 
 
 def _is_an_export(path: Path) -> bool:

@@ -21,7 +21,7 @@ from typing import Any
 from rich import progress as bars
 
 from faith.errors import FaithError
-from faith.harness.console import console
+from faith.runs.progress import console
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from faith.errors import FaithError
-from faith.harness import common_failure, record
+from faith.harness.record import common_failure
+from faith.harness.record import files
 from faith.harness.jobs import Job, run_all
-from faith.harness.registry import Registry, Row
-from faith.harness.run_folder import RunFolder, pipeline_folder
+from faith.harness.registry.rows import Registry, Row
+from faith.harness.record.run_folder import RunFolder, pipeline_folder
 
 STAGES = {
     "select": "evaluating:select_stage",
@@ -26,7 +27,7 @@ def folders(row: Row, registry: Registry) -> list[RunFolder]:
 
 
 def _seconds_per_step(row: Row) -> float | None:
-    runs = [found.provenance() for found in record.records(row)]
+    runs = [found.provenance() for found in files.records(row)]
     rates = [run["seconds"] / run["env_steps"] for run in runs if run["env_steps"]]
     return statistics.median(rates) if rates else None
 

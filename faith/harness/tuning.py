@@ -14,11 +14,13 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from faith.errors import FaithError
-from faith.harness import provenance, record, storage
+from faith.harness.record import provenance
+from faith.harness.record import files
+from faith.runs import storage
 from faith.harness.jobs import Board, Job, WorkerDiedError, worker_threads
-from faith.harness.registry import Registry, typed
-from faith.harness.run_folder import RunFolder
-from faith.harness.schema import digest, flatten
+from faith.harness.registry.rows import Registry, typed
+from faith.harness.record.run_folder import RunFolder
+from faith.runs.config import digest, flatten
 from faith.learning.config import Checked, setting
 
 log = logging.getLogger(__name__)
@@ -237,7 +239,7 @@ class Study:
         if self.as_declared:
             path = Path("experiments/tuned") / f"{self.name}.yaml"
             storage.write_text(path, text)
-            storage.write_json(record.TUNING / f"{self.name}.json", summary)
+            storage.write_json(files.TUNING / f"{self.name}.json", summary)
         return path
 
 

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from faith.harness.jobs import Job, Progress
-from faith.harness.registry import Registry
-from faith.harness.run_folder import RunFolder
+from faith.harness.registry.rows import Registry
+from faith.harness.record.run_folder import RunFolder
 
 
 def complete(folder: RunFolder, progress: Progress) -> None:
-    from faith.harness import evaluating, training
+    from faith.runs import evaluator
+    from faith.harness.pipeline import training
 
     training.train(folder, progress, supersede=True)
-    evaluating.select_stage(folder, progress)
-    evaluating.evaluate_stage(folder, lambda _: None)
+    evaluator.select_stage(folder, progress)
+    evaluator.evaluate_stage(folder, lambda _: None)
 
 
 def _is_recorded(folder: RunFolder, registry: Registry) -> bool:

@@ -8,10 +8,11 @@ from typing import Any
 
 from faith.errors import FaithError
 from faith.harness import tracking
-from faith.harness.record import Record
-from faith.harness.schema import digest
+from faith.harness.record.files import Record
+from faith.runs.config import digest
 from faith.harness.tracking import Tracker
-from faith.report import tables, verdicts
+from faith.report.claims import verdicts
+from faith.report import tables
 from faith.report.figures import catalogue, paths, style
 from faith.report.figures.views import drawable
 from faith.report.formats import Table

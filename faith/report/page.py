@@ -10,13 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from faith.harness import record
-from faith.report import metrics, tables, verdicts
+from faith.harness.record import files
+from faith.report.claims import verdicts
+from faith.report import metrics, tables
 from faith.report.figures import catalogue
 from faith.report.formats import Table
 from faith.report.outcomes import METRICS
 from faith.report.results import Result, Results
-from faith.report.verdicts import Verdict
+from faith.report.claims.verdicts import Verdict
 
 ASSUMPTIONS = Path("docs/assumptions.md")
 
@@ -60,7 +61,7 @@ def _compute(results: Results) -> Table:
             row[3] += found.evaluation()["seconds"] / 60
             for start in made["starts"]:
                 machines.add(start["hardware"].get("gpu") or start["hardware"]["processor"])
-    for study in record.studies():
+    for study in files.studies():
         totals[study["experiment"].partition("/")[0]][4] += len(study["history"])
     headers = ["Task", "Runs", "Million steps", "Training, min", "Evaluating, min", "Tuning trials"]
     rows = [[task, *(f"{value:,.0f}" for value in row)] for task, row in totals.items()]

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from faith.errors import FaithError
-from faith.harness import record, storage
-from faith.report import tables, verdicts
+from faith.harness.record import files
+from faith.runs import storage
+from faith.report.claims import verdicts
+from faith.report import tables
 from faith.report.formats import as_csv
 from faith.report.metrics import EPISODES
 from faith.report.outcomes import METRICS
@@ -18,8 +20,8 @@ CLAIMS = REPORTS / "claims.csv"
 
 
 def require_record() -> None:
-    if not record.ROOT.is_dir():
-        raise FaithError(f"There is no {record.ROOT} here. `faith reproduce` makes one.")
+    if not files.ROOT.is_dir():
+        raise FaithError(f"There is no {files.ROOT} here. `faith reproduce` makes one.")
 
 
 def _dvc_metrics(results: Results, judged: list[verdicts.Verdict]) -> str:

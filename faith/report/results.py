@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from faith.harness import common_failure, record, storage
-from faith.harness.record import Record
-from faith.harness.registry import Registry, Row
-from faith.report import metrics, paper
+from faith.harness.record import common_failure
+from faith.harness.record import files
+from faith.runs import storage
+from faith.harness.record.files import Record
+from faith.harness.registry.rows import Registry, Row
+from faith.report.claims import paper
+from faith.report import metrics
 from faith.report.outcomes import Outcomes
-from faith.report.uncertainty import safety_lower_bound
+from faith.evaluation.uncertainty import safety_lower_bound
 
 Arrays = dict[str, np.ndarray]
 LIGHT_PUSH = 0.5
@@ -27,7 +30,7 @@ def _arrays(found: Record) -> Arrays:
 def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
     evaluation = found.evaluation()
     values = dict(evaluation["metrics"])
-    for kind in record.FOLLOW_UPS:
+    for kind in files.FOLLOW_UPS:
         values |= found.follow_up_scores(kind)
     for prefix in ("", "audit_", "isaaclab_", "deployment_"):
         if episodes := values.get(f"{prefix}feasible_episodes"):
@@ -96,7 +99,7 @@ class Result:
 class Results:
     def __init__(self) -> None:
         self.registry = Registry()
-        self.study = record.study_rows(self.registry)
+        self.study = files.study_rows(self.registry)
         """If not empty, the report is of these rows, and says nothing of the paper."""
         self.rows = self.study or list(self.registry.rows.values())
         self.paper = paper.Paper() if self.study else paper.load(self.registry)
@@ -112,10 +115,10 @@ class Results:
         """The evaluation that `row` is measured against, if it is of the same task."""
         for other in self.registry.rows.values():
             if other.env == row.env and other.section == "analytic":
-                for found in record.records(other):
+                for found in files.records(other):
                     task = found.provenance()["config"]["env"]
                     if all(
-                        own.provenance()["config"]["env"] == task for own in record.records(row)
+                        own.provenance()["config"]["env"] == task for own in files.records(row)
                     ):
                         return found.evaluation()
         return None
@@ -131,7 +134,7 @@ class Results:
             return Result(Row(name, "trained", label or name), "not run", {})
         oracle, by_seed, failures = self._oracle(row), {}, None
         has_subset = common_failure.tables(self.registry).keys() & row.tables
-        for found in record.records(row):
+        for found in files.records(row):
             by_seed[found.seed] = _metrics(found, oracle)
             if has_subset:
                 episodes = found.episodes()
@@ -139,7 +142,7 @@ class Results:
                 by_seed[found.seed] |= common_failure.scores(episodes, failures)
         return Result(
             row,
-            record.state(row, self.registry),
+            files.state(row, self.registry),
             by_seed,
             self.registry.method(name),
             table.spread if table else "seeds",

@@ -3,24 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from faith.report.formats import Table
-from faith.report.metrics import (
-    ABSENT,
-    AUDIT,
-    COLUMNS,
-    DEPLOYMENT,
-    DIAGNOSTICS,
-    EPISODES,
-    GAUGES,
-    ISAACLAB,
-    LATENCY,
-    OUTCOMES,
-    STOCK,
-    UNDER_STUDY,
-    cell,
-    title,
-)
+from faith.report.metrics import ABSENT, AUDIT, COLUMNS, DEPLOYMENT, DIAGNOSTICS, EPISODES, GAUGES, ISAACLAB, LATENCY, OUTCOMES, STOCK, UNDER_STUDY, cell, title
 from faith.report.results import LIGHT_PUSH, Result, Results
-from faith.report.uncertainty import safety_lower_bound
+from faith.evaluation.uncertainty import safety_lower_bound
 
 _NOTES = {
     "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",

@@ -8,9 +8,9 @@ from isaaclab.utils.math import quat_apply
 from support import TINY_FAITH, run
 from torch.testing import assert_close
 
-from faith.envs.g1 import robot, teacher, zones
-from faith.envs.g1.avoid import Avoid
-from faith.envs.g1.physics import Motion
+from faith.tasks.g1 import robot, teacher, zones
+from faith.tasks.g1.avoid import Avoid
+from faith.tasks.g1.physics import Motion
 from faith.evaluation.episodes import run_episodes
 from faith.learning.agent import Agent, Shield
 

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from faith.harness import record
-from faith.report.figures import curves, excess_harm, humanoid, paths, studies, style, trade_off
+from faith.harness.record import files
+from faith.tasks.di import report
+from faith.tasks.g1 import figures
+from faith.report.figures import tuning
+from faith.report.figures import curves, paths, style, trade_off
 from faith.report.figures.views import drawable
 from faith.report.results import Result, Results
 
@@ -47,7 +50,7 @@ def figures(results: Results) -> list[Entry]:
     cars = _with_paths(_recorded(results, "car-baselines", "table4"))
     faith = results.of("di/faith")
     sweep = [faith, *(r for name, r in results.all.items() if name.startswith("di/lambda-"))]
-    tuned = record.studies()
+    tuned = files.studies()
     pushed = [result for result in _recorded(results, "table2") if "pushes" in result.arrays()]
     filmed = [result for result in pushed if result.row.name == "g1-push/faith"]
     taught = [r for r in _recorded(results, "table1", "table2") if r.curve(min(r.by_seed))]
@@ -60,29 +63,29 @@ def figures(results: Results) -> list[Entry]:
         (
             "excess-harm",
             "Excess predicted harm against λ, beside the paper's bound.",
-            partial(excess_harm.against_lambda, faith),
+            partial(report.against_lambda, faith),
             sweep if faith.values("share_of_harm_bound") else [],
         ),
         ("fig5", f"Fig. 5: Car-Circle. {_BARS}", trade_off.all_feasible, car),
         ("car-paths", "Car-Circle from above: each method's first seed.", paths.side_by_side, cars),
-        ("fig6", _STRIPS, lambda shown: humanoid.strips(shown[0]), filmed),
-        ("push-strength", _SWEEP, humanoid.against_push, pushed),
+        ("fig6", _STRIPS, lambda shown: figures.strips(shown[0]), filmed),
+        ("push-strength", _SWEEP, figures.against_push, pushed),
         (
             "push-critic",
             _CRITIC,
-            humanoid.critic_against_outcome,
+            figures.critic_against_outcome,
             [r for r in filmed if r.values("critic_error")],
         ),
         (
             "robustness",
             _FLAWS,
-            lambda shown: humanoid.against_flaws(results.tables["robustness"]["sweeps"], shown),
+            lambda shown: figures.against_flaws(results.tables["robustness"]["sweeps"], shown),
             flawed,
         ),
         ("curves-di", f"The double integrator. {_BANDS}", curves.learning_curves, di),
         ("curves-car", f"Car-Circle. {_BANDS}", curves.learning_curves, car),
         ("curves-g1", _HUMANOID, partial(curves.learning_curves, by_name=True), taught),
-        ("tuning", "Every trial of every tuning study.", studies.histories, tuned),
+        ("tuning", "Every trial of every tuning study.", tuning.histories, tuned),
     ]
     for table in dict.fromkeys(name for row in results.registry.own_rows for name in row.tables):
         shown, title = _recorded(results, table), results.tables[table].get("title", table)

@@ -11,8 +11,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
-from faith.harness.gif import write_gif
-from faith.report.figures import humanoid, style
+from faith.runs.gif import write_gif
+from faith.tasks.g1 import figures
+from faith.report.figures import style
 from faith.report.figures.views import View, view_of
 from faith.report.results import Arrays, Result
 
@@ -47,7 +48,7 @@ def side_by_side(shown: list[Result]) -> Figure:
 
 def plot_controller(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
     if "links" in arrays:
-        style.save(humanoid.from_above(name, arrays, method), path)
+        style.save(figures.from_above(name, arrays, method), path)
         return
     figure, view = Figure((5, 4)), view_of(arrays)
     _panel(figure.subplots(), name, view, style.colour(method))
@@ -76,7 +77,7 @@ def _scenes(name: str, view: View, colour: str, stride: int) -> tuple[Figure, It
 
 def animate(name: str, arrays: Arrays, method: str | None, path: Path) -> None:
     if "links" in arrays:
-        figure, scenes = humanoid.scenes(name, arrays, method)
+        figure, scenes = figures.scenes(name, arrays, method)
         seconds = float(arrays["times"][:2].max()) or 1
     else:
         view = view_of(arrays)

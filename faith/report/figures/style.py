@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.typing import LineStyleType
 
 from faith.errors import FaithError
-from faith.harness import storage
+from faith.runs import storage
 from faith.report.results import Result
 
 COLUMN, PAGE = 3.4, 7.0

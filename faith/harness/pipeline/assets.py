@@ -1,0 +1,79 @@
+"""`faith assets`: puts the humanoid's third-party files in place."""
+
+import hashlib
+import logging
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from faith.tasks.g1.assets import FOLDER, ROBOT, TEACHER, Asset
+from faith.errors import FaithError
+from faith.runs import storage
+
+log = logging.getLogger(__name__)
+
+GIVEN = FOLDER / "given.json"
+"""The hashes of files that the user gave, which are not replaced by the pinned ones."""
+MAX_BYTES = 2**28
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _from_wheel(asset: Asset, wheel: Path) -> bytes:
+    if _sha256(wheel.read_bytes()) != asset.wheel_sha256:
+        raise FaithError(
+            f"{wheel.name} is not the pinned wheel of {asset.package}: its hash differs."
+        )
+    with zipfile.ZipFile(wheel) as archive:
+        return archive.read(asset.member)
+
+
+def _download(asset: Asset) -> bytes:
+    """Wheels only, so nothing is built or run; installing them would replace torch."""
+    log.info("Downloading %s with pip.", asset.package)
+    with tempfile.TemporaryDirectory() as scratch:
+        options = "--quiet", "--no-deps", "--only-binary=:all:", "--ignore-requires-python"
+        command = [sys.executable, "-m", "pip", "download", *options, "-d", scratch, asset.package]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            reason = (done.stderr.strip().splitlines() or ["no reason given"])[-1]
+            raise FaithError(
+                f"pip could not download {asset.package} ({reason}). "
+                f"Give its wheel, or the file itself, with --{Path(asset.file).stem} PATH."
+            )
+        return _from_wheel(asset, next(Path(scratch).glob("*.whl")))
+
+
+def _from_user(asset: Asset, path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise FaithError(f"{path} is larger than {MAX_BYTES // 2**20} MiB.")
+    if path.suffix.lower() == ".whl":
+        return _from_wheel(asset, path)
+
+    from faith.tasks.g1 import robot, teacher
+
+    content = path.read_bytes()
+    (robot.parse if asset is ROBOT else teacher.load)(content)
+    return content
+
+
+def fetch(robot: Path | None = None, teacher: Path | None = None) -> None:
+    """Each from the path given; failing that it stays if it is whole, or is downloaded."""
+    given = storage.read_json(GIVEN) if GIVEN.is_file() else {}
+    for asset, path in ((ROBOT, robot), (TEACHER, teacher)):
+        if path:
+            content = _from_user(asset, path)
+            given[asset.file] = _sha256(content)
+            storage.write_json(GIVEN, given)
+            storage.write_bytes(asset.path, content)
+        elif not asset.path.is_file():
+            storage.write_bytes(asset.path, _download(asset))
+        if (found := asset.found_sha256()) == asset.sha256:
+            continue
+        if found != given.get(asset.file):
+            raise FaithError(f"{asset.path} was changed. Remove it, or give it with its option.")
+        log.warning("%s is yours, not the one that the record was made with.", asset.path)

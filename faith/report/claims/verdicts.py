@@ -1,0 +1,139 @@
+"""A verdict on each of the paper's claims, computed from the record."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from faith.errors import FaithError, did_you_mean
+from faith.report.claims import rules
+from faith.report import metrics
+from faith.report.outcomes import METRICS
+from faith.report.claims.paper import FILE, Judged, Statement, parse
+from faith.report.results import Result, Results
+
+REPRODUCED, BETTER, NOT_REPRODUCED = "reproduced", "better", "not reproduced"
+CALIBRATED, NOT_COMPARABLE, NOT_RUN = "calibrated", "not comparable", "not run"
+MEANINGS = {
+    REPRODUCED: "agrees with the paper within sampling noise",
+    BETTER: "differs from it beyond noise, in FAITH's favour",
+    NOT_REPRODUCED: "differs from it, or does not show the effect claimed",
+    CALIBRATED: "we fitted the task to it, so it proves nothing",
+    NOT_COMPARABLE: "cannot be compared, for the reason given",
+    NOT_RUN: "has no current record",
+}
+HOLDING = REPRODUCED, BETTER
+
+
+class Verdict(NamedTuple):
+    id: str
+    source: str
+    paper: str
+    ours: str
+    verdict: str
+    claim: str
+    rule: str
+    experiment: str
+    note: str
+
+
+def _lacking(needed: list[Result], metric: str) -> str | None:
+    """Why the record cannot answer, if it cannot."""
+    if unready := [f"{r.row.name} is {r.state}" for r in needed if r.state != "recorded"]:
+        return "; ".join(unready) + "."
+    if without := [r.row.name for r in needed if not r.values(metric)]:
+        return f"No {metric} is recorded for {', '.join(without)}."
+    if not all(r.outcomes.same_starts(needed[0].outcomes) for r in needed):
+        return "These experiments were evaluated on different starts."
+    return None
+
+
+def _decide(
+    claim: Judged,
+    needed: list[Result],
+    metric: str,
+    not_comparable: str | None,
+    rule: Callable[[], rules.Finding],
+) -> tuple[str, str, str]:
+    """Our value, the verdict and the note. The first of `needed` is the claim's subject."""
+    if lacking := _lacking(needed, metric):
+        return NOT_RUN, NOT_RUN, lacking
+    ours = needed[0].cell(metric) if needed else metrics.ABSENT
+    if not_comparable:
+        return ours, NOT_COMPARABLE, not_comparable
+    if claim.calibrated:
+        return ours, CALIBRATED, claim.calibrated
+    found = rule()
+    ours = found.ours or ours
+    if found.holds:
+        return ours, REPRODUCED, found.seen
+    if found.exceeds and claim.recommended:
+        return ours, BETTER, found.seen
+    return ours, NOT_REPRODUCED, f"{found.seen} {claim.why}".strip()
+
+
+def _require_metric(entry: str, metric: str, known: Collection[str]) -> None:
+    if metric not in known:
+        hint = did_you_mean(metric, known)
+        raise FaithError(f"{FILE}: {entry} has the unknown metric '{metric}'.{hint}")
+
+
+def _numbers(results: Results) -> Iterator[Verdict]:
+    for key, table in results.paper.numbers.items():
+        oracle = results.of(table.oracle) if table.oracle else None
+        for name, row in table.rows.items():
+            result = results.of(name)
+            for metric, printed in row.values.items():
+                _require_metric(name, metric, METRICS)
+                parse(printed)
+                needed = [result, oracle] if oracle and metric != "safety" else [result]
+                rule = partial(rules.same_number, table, result, metric, oracle)
+                ours, verdict, note = _decide(
+                    row, needed, metric, table.not_comparable.get(metric), rule
+                )
+                yield Verdict(
+                    f"{key}.{name.partition('/')[2]}.{metric}",
+                    *(table.source, printed, ours, verdict),
+                    *(f"{result.row.label}: {metrics.title(metric)}", "same_number", name, note),
+                )
+
+
+def _check(key: str, claim: Statement) -> None:
+    where = f"{FILE}: {key}"
+    _require_metric(key, claim.metric, metrics.COLUMNS)
+    if claim.calibrated or claim.not_comparable:
+        return
+    if claim.rule not in rules.RULES:
+        raise FaithError(f"{where} needs a rule, one of {', '.join(rules.RULES)}.")
+    if not (claim.experiment or claim.rule == "all_violate"):
+        raise FaithError(f"{where} needs an `experiment`.")
+    if not (claim.others or claim.rule in rules.ALONE):
+        raise FaithError(f"{where} needs `others`.")
+    if claim.rule in ("ratio", "at_most") and claim.paper is None:
+        raise FaithError(f"{where} needs the `paper`'s number.")
+
+
+def _statement(key: str, claim: Statement, results: Results) -> Verdict:
+    _check(key, claim)
+    others = [results.of(name) for name in claim.others]
+    needed = [results.of(claim.experiment), *others] if claim.experiment else others
+
+    def rule() -> rules.Finding:
+        return rules.RULES[claim.rule or ""](claim, needed[0], others, results.paper)
+
+    ours, verdict, note = _decide(claim, needed, claim.metric, claim.not_comparable, rule)
+    subject = needed[0].row.name if needed else ""
+    paper = claim.paper or claim.claim
+    return Verdict(
+        key, claim.source, paper, ours, verdict, claim.claim, claim.rule or "", subject, note
+    )
+
+
+def judge(results: Results) -> list[Verdict]:
+    statements = (
+        _statement(key, claim, results) for key, claim in results.paper.statements.items()
+    )
+    return [*_numbers(results), *statements]
+
+
+def tally(verdicts: list[Verdict]) -> dict[str, int]:
+    return {kind: sum(each.verdict == kind for each in verdicts) for kind in MEANINGS}

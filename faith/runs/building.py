@@ -1,0 +1,259 @@
+"""From a config to the objects it names, refusing what cannot work before anything is built."""
+
+import inspect
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, get_type_hints
+
+import torch
+from hydra.utils import get_object
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from torch import Tensor
+
+from faith.envs.base import Env
+from faith.envs.gym.adapter import Adapter
+from faith.envs.gym.problem import Problem
+from faith.errors import FaithError, did_you_mean
+from faith.runs import checkpoints
+from faith.harness.record.files import Record
+from faith.runs.config import Component, Experiment
+from faith.learning.accelerate import Accelerator
+from faith.learning.agent import Agent, FixedPolicy, Policy, Shield
+from faith.learning.distil import distil
+from faith.learning.objective import Objective
+from faith.learning.trainer import Trainer
+from faith.machine import free_memory
+
+_STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+COMPILE_FROM_ITERATIONS = 1000
+"""A first compilation takes about as long as this many uncompiled iterations."""
+
+
+def target_of(where: str, component: Component) -> Any:
+    try:
+        return get_object(path := component.get("_target_", ""))
+    except (ImportError, ValueError, AttributeError) as error:
+        reason = error.__cause__ or error
+        raise FaithError(f"{where}._target_: cannot import {path} ({reason}).") from None
+
+
+def bind(
+    where: str, component: Component, given: int, kind: type | None = None
+) -> Callable[..., Any]:
+    """The component's target as a function of its first `given` arguments, the rest checked."""
+    target, options = target_of(where, component), dict(component)
+    path = options.pop("_target_")
+    if kind and not (isinstance(target, type) and issubclass(target, kind)):
+        raise FaithError(f"{where}._target_ must be a subclass of {kind.__name__}, not {path}.")
+    parameters = dict(list(inspect.signature(target).parameters.items())[given:])
+    hints = get_type_hints(target.__init__ if kind else target)
+    for key, value in options.items():
+        if key not in parameters:
+            raise FaithError(f"Unknown key '{where}.{key}'.{did_you_mean(key, parameters)}")
+        try:
+            TypeAdapter(hints.get(key, Any), config=_STRICT).validate_python(value)
+        except ValidationError as error:
+            raise FaithError(f"{where}.{key}: {error.errors()[0]['msg']}, not {value!r}.") from None
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in options:
+            raise FaithError(f"{where}.{key} is required by {path}.")
+    return lambda *arguments: target(*arguments, **options)
+
+
+def _with_default_arguments(where: str, component: Component, given: int) -> Component:
+    if isinstance(target := target_of(where, component), Problem):
+        return component
+    defaults = {}
+    for name, parameter in list(inspect.signature(target).parameters.items())[given:]:
+        with suppress(TypeError):  # there is no default, or none that a file can hold
+            defaults[name] = json.loads(json.dumps(parameter.default))
+    return component | {name: value for name, value in defaults.items() if name not in component}
+
+
+def completed(config: Experiment) -> Experiment:
+    """With every component's default arguments written out, as stored files must have them."""
+    return replace(
+        config,
+        env=config.env and _with_default_arguments("env", config.env, 1),
+        shield=_with_default_arguments("shield", config.shield, 1),
+        objective=_with_default_arguments("objective", config.objective, 3),
+    )
+
+
+def problem_in(env: Component) -> Problem | None:
+    """`env._target_` is either that or a subclass of Env."""
+    if not isinstance(target := target_of("env", env), Problem):
+        return None
+    for key in env.keys() - {"_target_"}:
+        raise FaithError(f"Unknown key 'env.{key}'. A Problem has its settings in Python.")
+    return target
+
+
+def env_maker(env: Component, problem: Problem | None = None) -> Callable[[int], Env]:
+    """From the number of copies. A `problem` stands in for `env`."""
+    problem = problem or problem_in(env)
+    return partial(Adapter, problem) if problem else bind("env", env, 1, Env)
+
+
+def make_env(config: Experiment, num_envs: int) -> Env:
+    return env_maker(config.env)(num_envs)
+
+
+def make_agent(config: Experiment, env: Env, fixed: FixedPolicy | None = None) -> Agent:
+    policy = fixed or Policy(env.obs_size, env.action_size, config.ppo)
+    return Agent(policy, bind("shield", config.shield, 1, Shield)(env))
+
+
+class Weights(NamedTuple):
+    """An agent's tensors, and what the observations and actions meant when it was trained."""
+
+    name: str
+    tensors: dict[str, Tensor]
+    layout: dict[str, Any] | None
+
+    @staticmethod
+    def read(path: Path) -> "Weights":
+        tensors, notes = checkpoints.load(path)
+        return Weights(str(path), tensors, (notes or {}).get("layout"))
+
+    def load_into(self, agent: Agent, env: Env, fresh: tuple[str, ...] = ()) -> None:
+        """Tensors whose names start with one of `fresh` stay as they are."""
+        require_layout(self.name, self.layout or {}, env.interface().layout() or {})
+        weights = {name: each for name, each in self.tensors.items() if not name.startswith(fresh)}
+        weights |= {name: own for name, own in agent.state_dict().items() if name.startswith(fresh)}
+        try:
+            agent.load_state_dict(weights)
+        except RuntimeError as error:
+            detail = str(error).splitlines()[1].strip()[:200]
+            raise FaithError(f"{self.name} does not fit these networks: {detail}") from None
+
+
+def require_layout(name: str, trained: dict[str, Any], now: dict[str, Any]) -> None:
+    for key, value in trained.items():
+        if value != now.get(key):
+            words = key.replace("_", " ")
+            raise FaithError(f"{name} was trained for the {words} {value}, not {now.get(key)}.")
+
+
+def _not_from_source(config: Experiment) -> tuple[str, ...]:
+    """How far a policy explores is a setting of the new run."""
+    start = config.start
+    policy = ["policy.log_std"] * config.learn if start.policy == start.source else ["policy."]
+    return *policy, *["shield."] * (not start.shield)
+
+
+def not_stored(config: Experiment) -> tuple[str, ...]:
+    """An experiment that trains nothing is loaded from its source's weights."""
+    return _not_from_source(config) if config.start.source and not config.learn else ()
+
+
+def load_agent(config: Experiment, path: Path) -> Agent:
+    with torch.random.fork_rng([]):
+        agent = make_agent(config, env := make_env(config, 1))
+    Weights.read(path).load_into(agent, env, not_stored(config))
+    return agent
+
+
+def warm_start(trainer: Trainer, config: Experiment, source: Weights | None = None) -> None:
+    """Give a new run the weights that `config.start` names. By default they are the record's."""
+    if config.start.source:
+        source = source or Weights.read(Record(config.start.source, config.seed).weights)
+        source.load_into(trainer.agent, trainer.env, _not_from_source(config))
+    if config.start.teacher and trainer.ppo:
+        teacher = bind("teacher", config.start.teacher, 1)(trainer.env)
+        violations = distil(trainer.ppo.policy, trainer.env, teacher, config.distillation)
+        trainer.episodes.violations.add_(violations)
+
+
+def _training_env_maker(config: Experiment, problem: Problem | None) -> Callable[[int], Env]:
+    env = config.training_settings()["env"]
+    if problem := problem or problem_in(env):
+        problem.steps  # noqa: B018  makes the user's environment now, on torch's usual device
+    return env_maker(env, problem)
+
+
+def _trainer(
+    config: Experiment, accelerate: Accelerator, env: Env, policy: FixedPolicy | None = None
+) -> Trainer:
+    agent = make_agent(config, env, policy)
+    if config.learn and type(agent.shield).steer is not Shield.steer:
+        raise FaithError(f"{type(agent.shield).__name__} steers a trained policy: set learn=false.")
+    samples = config.task_envs * config.rollout_steps
+    objective = bind("objective", config.objective, 3, Objective)(env, config.ppo, samples)
+    return Trainer(env, agent, objective, config, accelerate)
+
+
+def _device(name: str) -> torch.device:
+    kind, _, index = name.partition(":")
+    if name != "cpu" and not (kind == "cuda" and (index or "0").isdecimal()):
+        raise FaithError(f"device must be cpu, cuda or cuda:N, not {name}.")
+    if kind == "cuda" and int(index or 0) >= (found := torch.cuda.device_count()):
+        raise FaithError(f"device={name} is missing: this torch sees {found} CUDA devices.")
+    return torch.device(name)
+
+
+def _require_memory(needed: float, device: torch.device, remedy: str) -> None:
+    on_gpu = device.type == "cuda"
+    free = torch.cuda.mem_get_info(device)[0] if on_gpu else free_memory()
+    if needed > free:
+        raise FaithError(
+            f"This needs about {needed / 2**30:,.1f} GiB of memory and {free / 2**30:.1f} GiB "
+            f"is free. Lower {remedy}."
+        )
+
+
+def _widths(config: Experiment) -> int:
+    return sum(config.ppo.hidden) + sum(config.shield.get("hidden", ())) + 32
+
+
+def check_evaluation_fits(config: Experiment) -> None:
+    episodes = max(config.evaluation.episodes, config.evaluation.validation_episodes)
+    # An audit runs in small batches, and keeps a few numbers an episode.
+    needed = 8 * episodes * _widths(config) + 200 * config.evaluation.audit_episodes
+    _require_memory(needed, torch.device("cpu"), "the evaluation episodes")
+
+
+def check_training_fits(config: Experiment, problem: Problem | None = None) -> None:
+    """Builds the run with no storage behind it, which also checks every component's arguments."""
+    device = _device(config.device)
+    remedy = "num_envs, rollout_steps, the replay capacity, the batch or the layer widths"
+    rows = config.num_envs * config.rollout_steps + (
+        config.safety.batch_size if config.safety else 0
+    )
+    make = _training_env_maker(config, problem)
+    try:
+        with torch.device("meta"):
+            trainer = _trainer(config, Accelerator(enabled=False), make(config.num_envs))
+    except (RuntimeError, TypeError, OverflowError) as error:
+        if "overflow" not in repr(error).lower():
+            raise
+        raise FaithError(f"This cannot fit in any memory. Lower {remedy}.") from None
+    # Writing a checkpoint copies the state twice; an update holds a few activations a row.
+    state = sum(tensor.nbytes for tensor in trainer.tensors().values())
+    _require_memory(3 * state + 12 * rows * _widths(config), device, remedy)
+
+
+def accelerator(config: Experiment) -> Accelerator:
+    repays = config.device != "cpu" or config.iterations >= COMPILE_FROM_ITERATIONS
+    wanted = repays if config.runtime.compile is None else config.runtime.compile
+    return Accelerator(config.device, wanted and config.learn)
+
+
+def make_trainer(
+    config: Experiment,
+    accelerate: Accelerator,
+    problem: Problem | None = None,
+    policy: FixedPolicy | None = None,
+) -> Trainer:
+    """A new run, with torch seeded for it: from here on the seed decides everything."""
+    device = _device(config.device)
+    if device.index is not None:
+        torch.cuda.set_device(device)
+    make = _training_env_maker(config, problem)
+    torch.manual_seed(config.seed)
+    with device:
+        return _trainer(config, accelerate, make(config.num_envs), policy).to(device)

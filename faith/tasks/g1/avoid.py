@@ -1,0 +1,195 @@
+"""Follow a velocity command, and keep every link out of the zones. Falling is not unsafe."""
+
+import math
+from dataclasses import fields
+
+import torch
+from torch import Tensor, nn
+
+from faith.envs.base import Env, Gauge, Step
+from faith.tasks.g1 import assets, reward, robot, sensing, zones
+from faith.tasks.g1.physics import Motion, simulator
+from faith.tasks.g1.scenario import Scenario
+from faith.tasks.g1.sensing import FEATURES
+from faith.tasks.g1.state import Sensed, State
+from faith.errors import FaithError, did_you_mean
+
+MAX_ZONES = 4
+
+
+class Avoid(Env):
+    """Actions are joint targets at 50 Hz, which `substeps` steps of physics track.
+
+    `aimed_share` of the commands start out toward the first zone, and `command_changes` is the
+    chance of a new one at each step. With `down_steps`, an episode is truncated once the robot has
+    lain that long, which saves training time. `scan_dropout` is the chance that a beam of a scan
+    gets no return. `physics` names the simulator: mujoco or isaaclab.
+    """
+
+    action_size = len(robot.JOINTS)
+    obs_size = sensing.FEATURE_SIZE
+    period = robot.CONTROL_PERIOD
+
+    def __init__(
+        self,
+        num_envs: int,
+        horizon: int = 500,
+        scenario: dict[str, list[float]] | None = None,
+        aimed_share: float = 0.0,
+        command_changes: float = 0.0,
+        zone_count: int = 1,
+        substeps: int = 4,
+        down_steps: int | None = None,
+        scan_dropout: float = 0.0,
+        physics: str = "mujoco",
+    ) -> None:
+        super().__init__(num_envs)
+        limits = {
+            "horizon": (horizon, 1, 10**6),
+            "aimed_share": (aimed_share, 0, 1),
+            "command_changes": (command_changes, 0, 1),
+            "scan_dropout": (scan_dropout, 0, 1),
+            "zone_count": (zone_count, 1, MAX_ZONES),
+            "substeps": (substeps, 2, 100),
+            "down_steps": (horizon if down_steps is None else down_steps, 1, 10**6),
+        }
+        for name, (value, least, most) in limits.items():
+            if not least <= value <= most:
+                raise FaithError(f"env.{name} must be from {least} to {most}, not {value}.")
+        for key in (scenario or {}).keys() - (known := [spec.name for spec in fields(Scenario)]):
+            raise FaithError(f"Unknown key 'env.scenario.{key}'.{did_you_mean(key, known)}")
+        self.scenario, self.aimed_share = Scenario(**scenario or {}), aimed_share
+        self.horizon, self.down_steps = horizon, down_steps or horizon
+        self.command_changes, self.scan_dropout = command_changes, scan_dropout
+        model = robot.parse(assets.ROBOT.read(), substeps)
+        self.physics = simulator(physics, model, num_envs)
+        self.sensing, self.reward = sensing.G1Interface(model), reward.Reward()
+
+        def buffer(*shape: int) -> Tensor:
+            return nn.Buffer(torch.zeros(num_envs, *shape))
+
+        self.qpos, self.qvel = buffer(model.nq), buffer(model.nv)
+        self.zones, self.command, self.flaws = buffer(zone_count, 4), buffer(3), buffer(3)
+        self.targets, self.feet = buffer(self.action_size), buffer(2, 3)
+        steps_late = math.ceil(self.scenario.delay[1])
+        self.earlier_targets = buffer(max(steps_late - 1, 0), self.action_size)
+        self.clock, self.scan, self.scan_steps = buffer(1), buffer(zones.BEAMS), buffer(1)
+        self.steps, self.steps_down = buffer(), buffer()
+        self.features, self.harm = buffer(self.obs_size), buffer()
+        self.readings: dict[str, Gauge] = {}
+
+    def interface(self) -> sensing.G1Interface:
+        return self.sensing
+
+    def state(self) -> State:
+        """The buffers themselves."""
+        return State(*(getattr(self, name) for name in State._fields))
+
+    def _scan_errors(self, state: State) -> Tensor:
+        errors = torch.zeros_like(state.scan)
+        if self.scenario.scan_noise[1]:
+            errors = state.flaws[:, 1:2] * errors.normal_()
+        if self.scan_dropout:
+            errors.masked_fill_(torch.rand_like(errors) < self.scan_dropout, zones.RANGE)
+        return errors
+
+    def _store(self, rows: Tensor | slice, values: State | Sensed) -> None:
+        for name, value in values._asdict().items():
+            getattr(self, name)[rows] = value
+
+    def sense(self) -> None:
+        """Bring the scan, the features and h up to date with the state."""
+        state = self.state()
+        self._store(slice(None), state.sensed(self.sensing, self._scan_errors(state)))
+
+    def _draw(self, count: int) -> State:
+        pose = self.sensing.default
+        return self.scenario.draw(count, self.zones.shape[1], self.aimed_share, pose)
+
+    def _begin(self, rows: Tensor | slice, start: State) -> None:
+        self._store(rows, start)
+        self.steps[rows] = self.steps_down[rows] = 0
+        self.earlier_targets[rows] = self.sensing.default
+
+    def reset(self, stagger: bool = False) -> None:
+        self._begin(slice(None), self._draw(self.num_envs))
+        self.sense()
+        self.steps.random_(self.horizon if stagger else 1)
+
+    def observe(self) -> tuple[Tensor, Tensor]:
+        return self.features, self.harm
+
+    def _delayed(self, last_targets: Tensor) -> Tensor:
+        """The mean over this step of the targets that have reached the motors."""
+        followed = self.targets
+        older = torch.cat([last_targets[:, None], self.earlier_targets], dim=1)
+        for age, targets in enumerate(older.unbind(1)):
+            followed = followed.lerp(targets, (self.flaws[:, 2:] - age).clamp(0, 1))
+        self.earlier_targets.copy_(older[:, :-1])
+        return followed
+
+    def step(self, action: Tensor) -> Step:
+        last_targets = self.targets.clone()
+        self.targets.copy_(self.sensing.native_action(action))
+        motion, forces = self.physics.step(
+            Motion(self.qpos, self.qvel), self._delayed(last_targets)
+        )
+        with torch.inference_mode():  # which spares each of the many small calls some overhead
+            step = self._conclude(motion, forces, last_targets)
+        return Step(*(values.clone() for values in step))
+
+    def _conclude(self, motion: Motion, forces: Tensor, last_targets: Tensor) -> Step:
+        self.qpos.copy_(motion.qpos)
+        self.qvel.copy_(motion.qvel)
+        self.clock.add_(robot.CONTROL_PERIOD).remainder_(sensing.GAIT_PERIOD)
+        self.scan_steps.add_(1).remainder_(self.flaws[:, :1])
+        if self.command_changes:
+            changes = torch.rand_like(self.clock) < self.command_changes
+            drawn = self.scenario.free_command(self.command)
+            self.command.copy_(torch.where(changes, drawn, self.command))
+        fallen = self.qpos[:, 2] < reward.FALLEN_BELOW
+        down = self.steps_down.add_(1).mul_(fallen)
+        truncated = (self.steps.add_(1) >= self.horizon) | (down >= self.down_steps)
+
+        # New starts are sensed in the same pass, since a pass costs much the same at any size.
+        count, ended, state = self.num_envs, truncated.nonzero()[:, 0], self.state()
+        errors = self._scan_errors(state)
+        if len(ended):
+            start = self._draw(len(ended))
+            errors = torch.cat([errors, self._scan_errors(start)])
+            state = State(*map(torch.cat, zip(state, start, strict=True)))
+        sensed = state.sensed(self.sensing, errors)
+        now = Sensed(*(values[:count] for values in sensed))
+        features = {name: now.features[:, FEATURES[name]] for name in reward.Seen._fields[:5]}
+        seen = reward.Seen(**features, angles=self.qpos[:, 7:], targets=self.targets)
+        error = reward.tracking_error(seen.velocity, seen.command)
+        earned = self.reward(seen, error, last_targets, now.feet, self.feet, forces)
+        self.readings = {
+            "tracking_error": Gauge(error),
+            "falls": Gauge(100.0 * fallen, peak=True),
+            "head_impact": Gauge(forces[:, 0], peak=True),
+            "hand_impact": Gauge(forces[:, 1:3].amax(1), peak=True),
+        }
+        self._store(slice(None), now)
+        if len(ended):
+            self._begin(ended, start)
+            self._store(ended, Sensed(*(values[count:] for values in sensed)))
+        return Step(now.features, earned, now.harm, torch.zeros_like(truncated), truncated)
+
+    def gauges(self) -> dict[str, Gauge]:
+        return self.readings
+
+    # The reduced-order model is a disc that goes where the walker is told to.
+
+    @staticmethod
+    def nearest_zone(obs: Tensor) -> tuple[Tensor, Tensor]:
+        return obs[:, FEATURES["distance"]], obs[:, FEATURES["toward"]]
+
+    @staticmethod
+    def command_of(obs: Tensor) -> Tensor:
+        return obs[:, FEATURES["command"]]
+
+    @staticmethod
+    def commanded(obs: Tensor, command: Tensor) -> Tensor:
+        rest = obs[:, FEATURES["command"].stop :]
+        return torch.cat([command.clamp(-robot.TOP_COMMAND, robot.TOP_COMMAND), rest], dim=1)

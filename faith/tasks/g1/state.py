@@ -1,0 +1,64 @@
+"""The state of an episode, and what follows from it alone, whichever simulator moved it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from faith.tasks.g1 import body, robot, zones
+from faith.tasks.g1.sensing import FEATURES, G1Interface, Observation
+
+
+class Sensed(NamedTuple):
+    scan: Tensor
+    features: Tensor
+    harm: Tensor
+    feet: Tensor  # [N, 2, 3], in the world
+
+
+class State(NamedTuple):
+    qpos: Tensor
+    qvel: Tensor
+    zones: Tensor
+    command: Tensor
+    clock: Tensor
+    flaws: Tensor  # [N, 3]: steps a scan is held, its noise, the delay
+    targets: Tensor
+    scan: Tensor
+    scan_steps: Tensor  # since it was taken
+
+    def observation(self, heading: Tensor | None = None) -> Observation:
+        heading = body.heading(self.qpos[:, 3:7]) if heading is None else heading
+        return Observation(
+            self.command,
+            body.turn(self.qvel[:, :3], -heading),
+            self.qpos[:, 2:3],
+            self.qvel[:, 3:6],
+            body.gravity(self.qpos[:, 3:7]),
+            self.qpos[:, 7:],
+            self.qvel[:, 6:],
+            self.targets,
+            self.clock,
+            self.scan_steps * robot.CONTROL_PERIOD,
+            self.scan,
+        )
+
+    def world(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """x, y and z `[P, N]` of `points` `[P, 3, N]` in the heading frame."""
+        angle, origin = body.heading(self.qpos[:, 3:7]), self.qpos[:, :3].T.contiguous()
+        (x, y, z), cosine, sine = points.unbind(1), angle.cos(), angle.sin()
+        return origin[0] + cosine * x - sine * y, origin[1] + sine * x + cosine * y, origin[2] + z
+
+    def sensed(self, sensing: G1Interface, scan_errors: Tensor | float = 0.0) -> Sensed:
+        """A new scan is taken where `scan_steps` is zero. Beams that hit nothing have no error."""
+        heading = body.heading(self.qpos[:, 3:7])
+        ranges = zones.scan(self.zones, self.qpos[:, :2], heading[:, None] + sensing.bearings)
+        ranges = (ranges + scan_errors * (ranges < zones.RANGE)).clamp(0, zones.RANGE)
+        scan = torch.where(self.scan_steps == 0, ranges, self.scan)
+        seen = self.observation(heading)._replace(scan=scan)
+        points = sensing.body.points(seen.angles, seen.gravity)
+        features = sensing.features_of(seen, points)
+        x, y, _ = self.world(points)
+        feet = body.turn(features[:, FEATURES["feet"]].unflatten(1, (2, 3)), heading)
+        harm = zones.penetration(self.zones, x, y, sensing.body.radii)
+        return Sensed(scan, features, harm, self.qpos[:, None, :3] + feet)
