@@ -1,350 +1,236 @@
-# One stage a row and step; a stage runs its row's seeds side by side.
-# Outputs persist so that a killed stage resumes; `faith` itself refuses to continue another run.
-vars:
-  - experiments/rows/di.yaml
-  - experiments/rows/car.yaml
-  - experiments/rows/g1-walk.yaml
-  - experiments/rows/g1-push.yaml
-  - faith: env PATH=".venv/bin:$PATH" faith
-
+# Written from the registry by `faith stage inputs`. Stages of your own are kept.
 stages:
-  di-oracle:
-    foreach: ${di.analytic}
-    do:
-      cmd:
-        - ${faith} stage train di/${key}
-        - ${faith} stage select di/${key}
-        - ${faith} stage evaluate di/${key}
-      params:
-        - experiments/rows/di.yaml: ["di.analytic.${key}"]
-      deps:
-        - experiments/env/di.yaml
-        - experiments/method/${item.method}.yaml
-        - experiments/overrides.yaml
-        - baselines/oracle.py
-        - faith/envs/double_integrator.py
-        - faith/evaluation
-      outs:
-        - data/record/di/${key}: &in-git {cache: false, persist: true}
-
-  di-train:
-    foreach: ${di.trained}
-    do: &train
-      cmd: ${faith} stage train di/${key}
-      params:
-        - experiments/rows/di.yaml: ["di.trained.${key}"]
-      deps:
-        - experiments/env/di.yaml
-        - experiments/method/${item.method}.yaml
-        - experiments/tuned/${item.tuned}.yaml
-        - experiments/overrides.yaml
-        - baselines
-        - faith/envs/base.py
-        - faith/envs/double_integrator.py
-        - faith/harness/assemble.py
-        - faith/learning
-      outs:
-        - data/runs/di/${key}: {persist: true}
-
-  di-train-derived:
-    foreach: ${di.derived}
-    do:
-      <<: *train
-      params:
-        - experiments/rows/di.yaml: ["di.derived.${key}"]
-      deps:
-        - data/record/di/${item.source}/selected
-        - baselines
-
-  di-select:
-    foreach: ${di.trained}
-    do: &select
-      cmd: ${faith} stage select di/${key}
-      deps:
-        - data/runs/di/${key}
-        - faith/evaluation/episodes.py
-        - faith/evaluation/metrics.py
-        - faith/harness/evaluating.py
-      outs:
-        - data/record/di/${key}/selected: *in-git
-
-  di-select-derived:
-    foreach: ${di.derived}
-    do: *select
-
-  di-evaluate:
-    foreach: ${di.trained}
-    do: &evaluate
-      cmd: ${faith} stage evaluate di/${key}
-      deps:
-        - data/record/di/${key}/selected
-        - baselines/oracle.py
-        - faith/evaluation
-        - faith/harness/evaluating.py
-      outs:
-        - data/record/di/${key}/evaluated: *in-git
-
-  di-evaluate-derived:
-    foreach: ${di.derived}
-    do: *evaluate
-
+  inputs:
+    cmd: env PATH=".venv/bin:$PATH" faith stage inputs
+    deps: [baselines, experiments, faith]
+    outs:
+    - data/inputs.json: {cache: false, persist: true}
   car-train:
-    foreach: ${car.trained}
-    do: &car-train
-      cmd: ${faith} stage train car/${key}
-      params:
-        - experiments/rows/car.yaml: ["car.trained.${key}"]
-      deps:
-        - experiments/env/car.yaml
-        - experiments/method/${item.method}.yaml
-        - experiments/tuned/${item.tuned}.yaml
-        - experiments/overrides.yaml
-        - baselines
-        - faith/envs/base.py
-        - faith/envs/car
-        - faith/harness/assemble.py
-        - faith/learning
-      outs:
-        - data/runs/car/${key}: {persist: true}
-
-  car-train-derived:
-    foreach: ${car.derived}
+    foreach: {faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
+      lambda-double: '', rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: ''}
     do:
-      <<: *car-train
+      cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
       params:
-        - experiments/rows/car.yaml: ["car.derived.${key}"]
-      deps:
-        - data/record/car/${item.source}/selected
-        - baselines
-
+      - data/inputs.json: ['car/${key}.train']
+      deps: []
+      outs:
+      - data/runs/car/${key}: {persist: true}
   car-select:
-    foreach: ${car.trained}
-    do: &car-select
-      cmd: ${faith} stage select car/${key}
-      deps:
-        - data/runs/car/${key}
-        - faith/evaluation/episodes.py
-        - faith/evaluation/metrics.py
-        - faith/harness/evaluating.py
+    foreach: {faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
+      lambda-double: '', rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
+      search: car/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select car/${key} --if-stale
+      params:
+      - data/inputs.json: ['car/${key}.select']
+      deps: ['data/runs/car/${key}']
       outs:
-        - data/record/car/${key}/selected: *in-git
-
-  car-select-derived:
-    foreach: ${car.derived}
-    do: *car-select
-
+      - data/record/car/${key}/selected: {cache: false, persist: true}
   car-evaluate:
-    foreach: ${car.trained}
-    do: &car-evaluate
-      cmd: ${faith} stage evaluate car/${key}
-      deps:
-        - data/record/car/${key}/selected
-        - faith/evaluation
-        - faith/harness/evaluating.py
+    foreach: {faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
+      lambda-double: '', rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
+      search: car/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate car/${key} --if-stale
+      params:
+      - data/inputs.json: ['car/${key}.evaluate']
+      deps: ['data/record/car/${key}/selected']
       outs:
-        - data/record/car/${key}/evaluated: *in-git
-
-  car-evaluate-derived:
-    foreach: ${car.derived}
-    do: *car-evaluate
-
+      - data/record/car/${key}/evaluated: {cache: false, persist: true}
+  car-train-derived:
+    foreach: {fixed-filter: car/faith, search: car/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
+      params:
+      - data/inputs.json: ['car/${key}.train']
+      deps: ['data/record/${item}/selected']
+      outs:
+      - data/runs/car/${key}: {persist: true}
+  di-train:
+    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '',
+      lambda-half: '', lambda-double: '', faith-more-seeds: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
+      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
+      params:
+      - data/inputs.json: ['di/${key}.train']
+      deps: []
+      outs:
+      - data/runs/di/${key}: {persist: true}
+  di-select:
+    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '',
+      lambda-half: '', lambda-double: '', faith-more-seeds: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
+      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', fixed-filter: di/faith,
+      search: di/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select di/${key} --if-stale
+      params:
+      - data/inputs.json: ['di/${key}.select']
+      deps: ['data/runs/di/${key}']
+      outs:
+      - data/record/di/${key}/selected: {cache: false, persist: true}
+  di-evaluate:
+    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '',
+      lambda-half: '', lambda-double: '', faith-more-seeds: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
+      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', fixed-filter: di/faith,
+      search: di/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate di/${key} --if-stale
+      params:
+      - data/inputs.json: ['di/${key}.evaluate']
+      deps: ['data/record/di/${key}/selected']
+      outs:
+      - data/record/di/${key}/evaluated: {cache: false, persist: true}
+  di-train-derived:
+    foreach: {fixed-filter: di/faith, search: di/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
+      params:
+      - data/inputs.json: ['di/${key}.train']
+      deps: ['data/record/${item}/selected']
+      outs:
+      - data/runs/di/${key}: {persist: true}
   g1-assets:
-    cmd: ${faith} assets
-    deps:
-      - faith/envs/g1/assets.py
+    cmd: env PATH=".venv/bin:$PATH" faith assets
     outs:
-      # Not ours to push, and a cached copy that no remote has would stop `dvc pull`.
-      - data/assets/g1: {persist: true, cache: false}
-
-  g1-walk-train:
-    foreach: ${g1-walk.trained}
-    do:
-      cmd: ${faith} stage train g1-walk/${key}
-      params:
-        - experiments/rows/g1-walk.yaml: ["g1-walk.trained.${key}"]
-      deps:
-        - data/assets/g1
-        - experiments/env/g1-walk.yaml
-        - experiments/method/${item.method}.yaml
-        - experiments/overrides.yaml
-        - faith/envs/base.py
-        - faith/envs/g1
-        - faith/harness/assemble.py
-        - faith/learning
-      outs:
-        - data/runs/g1-walk/${key}: {persist: true}
-
-  g1-walk-select:
-    foreach: ${g1-walk.trained}
-    do: &g1-select
-      cmd: ${faith} stage select g1-walk/${key}
-      deps:
-        - data/runs/g1-walk/${key}
-        - experiments/env/g1-walk.yaml
-        - faith/evaluation/episodes.py
-        - faith/evaluation/metrics.py
-        - faith/harness/evaluating.py
-      outs:
-        - data/record/g1-walk/${key}/selected: *in-git
-
-  g1-walk-evaluate:
-    foreach: ${g1-walk.trained}
-    do: &g1-evaluate
-      cmd: ${faith} stage evaluate g1-walk/${key}
-      deps:
-        - data/record/g1-walk/${key}/selected
-        - faith/evaluation
-        - faith/harness/evaluating.py
-      outs:
-        - data/record/g1-walk/${key}/evaluated: *in-git
-
-  g1-walk-train-derived:
-    foreach: ${g1-walk.derived}
-    do:
-      cmd: ${faith} stage train g1-walk/${key}
-      params:
-        - experiments/rows/g1-walk.yaml: ["g1-walk.derived.${key}"]
-      deps:
-        - data/record/${item.source}/selected
-        - experiments/env/g1-walk.yaml
-        - experiments/method
-        - experiments/overrides.yaml
-        - baselines/command_filters.py
-        - faith/envs/g1
-        - faith/learning
-      outs:
-        - data/runs/g1-walk/${key}: {persist: true}
-
-  g1-walk-select-derived:
-    foreach: ${g1-walk.derived}
-    do: *g1-select
-
-  g1-walk-evaluate-derived:
-    foreach: ${g1-walk.derived}
-    do: *g1-evaluate
-
+    - data/assets/g1/robot.xml: {cache: false, persist: true}
+    - data/assets/g1/teacher.onnx: {cache: false, persist: true}
   g1-push-train-derived:
-    foreach: ${g1-push.derived}
+    foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
+      rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
+      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith}
     do:
-      cmd: ${faith} stage train g1-push/${key}
+      cmd: env PATH=".venv/bin:$PATH" faith stage train g1-push/${key} --if-stale
       params:
-        - experiments/rows/g1-push.yaml: ["g1-push.derived.${key}"]
-      deps:
-        - data/record/${item.source}/selected
-        - experiments/env/g1-push.yaml
-        - experiments/method
-        - experiments/overrides.yaml
-        - baselines/command_filters.py
-        - faith/envs/g1
-        - faith/learning
+      - data/inputs.json: ['g1-push/${key}.train']
+      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
       outs:
-        - data/runs/g1-push/${key}: {persist: true}
-
-  g1-push-select-derived:
-    foreach: ${g1-push.derived}
+      - data/runs/g1-push/${key}: {persist: true}
+  g1-push-select:
+    foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
+      rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
+      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith}
     do:
-      cmd: ${faith} stage select g1-push/${key}
-      deps:
-        - data/runs/g1-push/${key}
-        - experiments/env/g1-push.yaml
-        - faith/evaluation/episodes.py
-        - faith/evaluation/metrics.py
-        - faith/harness/evaluating.py
-      outs:
-        - data/record/g1-push/${key}/selected: *in-git
-
-  g1-push-evaluate-derived:
-    foreach: ${g1-push.derived}
-    do:
-      cmd: ${faith} stage evaluate g1-push/${key}
-      deps:
-        - data/record/g1-push/${key}/selected
-        - faith/evaluation
-        - faith/harness/evaluating.py
-      outs:
-        - data/record/g1-push/${key}/evaluated: *in-git
-
-  common-failure:
-    foreach: [table2]
-    do:
-      cmd: ${faith} stage common-failure ${item}
+      cmd: env PATH=".venv/bin:$PATH" faith stage select g1-push/${key} --if-stale
       params:
-        - experiments/tables.yaml: ["${item}.common_failure"]
-      deps:
-        - data/record/g1-push
-        - faith/harness/common_failure.py
+      - data/inputs.json: ['g1-push/${key}.select']
+      deps: ['data/runs/g1-push/${key}']
       outs:
-        - data/record/common-failure/${item}.json: *in-git
-
+      - data/record/g1-push/${key}/selected: {cache: false, persist: true}
+  g1-push-evaluate:
+    foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
+      rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
+      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-push/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1-push/${key}.evaluate']
+      deps: ['data/record/g1-push/${key}/selected']
+      outs:
+      - data/record/g1-push/${key}/evaluated: {cache: false, persist: true}
+  g1-walk-train:
+    foreach: {no-filter: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1-walk/${key}.train']
+      deps: [data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      outs:
+      - data/runs/g1-walk/${key}: {persist: true}
+  g1-walk-select:
+    foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
+      rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select g1-walk/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1-walk/${key}.select']
+      deps: ['data/runs/g1-walk/${key}']
+      outs:
+      - data/record/g1-walk/${key}/selected: {cache: false, persist: true}
+  g1-walk-evaluate:
+    foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
+      rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-walk/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1-walk/${key}.evaluate']
+      deps: ['data/record/g1-walk/${key}/selected']
+      outs:
+      - data/record/g1-walk/${key}/evaluated: {cache: false, persist: true}
+  g1-walk-train-derived:
+    foreach: {rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter,
+      stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter, faith: g1-walk/faith-unrefined,
+      faith-unfiltered: g1-walk/faith}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1-walk/${key}.train']
+      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      outs:
+      - data/runs/g1-walk/${key}: {persist: true}
+  common-failure-table2:
+    cmd: env PATH=".venv/bin:$PATH" faith stage common-failure table2
+    params:
+    - data/inputs.json: [tables.83e5c816b844eda5]
+    deps: [data/record/g1-push/no-filter/evaluated, data/record/g1-push/rocbf-0/evaluated, data/record/g1-push/rocbf-0p1/evaluated,
+      data/record/g1-push/rocbf-1/evaluated, data/record/g1-push/rocbf-5/evaluated, data/record/g1-push/faith/evaluated]
+    outs:
+    - data/record/common-failure/table2.json: {cache: false, persist: true}
   deployment:
-    <<: &follow-up
-      deps:
-        - data/record/g1-walk/no-filter/evaluated
-        - data/record/g1-walk/rocbf-0/evaluated
-        - data/record/g1-walk/faith/evaluated
-        - data/record/g1-push/no-filter/evaluated
-        - data/record/g1-push/rocbf-0/evaluated
-        - data/record/g1-push/faith/evaluated
-        - faith/deploy
-        - faith/envs/g1
-        - faith/harness/deploying.py
-        - faith/harness/follow_ups.py
-    cmd: ${faith} stage deployment
+    cmd: env PATH=".venv/bin:$PATH" faith stage deployment --if-stale
     params:
-      - experiments/tables.yaml: [deployment]
+    - data/inputs.json: [tables.1c07131d6294611b]
+    deps: [data/record/g1-walk/no-filter/evaluated, data/record/g1-walk/faith/evaluated, data/record/g1-push/no-filter/evaluated,
+      data/record/g1-push/faith/evaluated]
     outs:
-      - data/record/deployment: *in-git
-
+    - data/record/deployment: {cache: false, persist: true}
   robustness:
-    <<: *follow-up
-    cmd: ${faith} stage robustness
+    cmd: env PATH=".venv/bin:$PATH" faith stage robustness --if-stale
     params:
-      - experiments/tables.yaml: [robustness]
+    - data/inputs.json: [tables.3693a21cb34c45c7]
+    deps: [data/record/g1-walk/faith/evaluated, data/record/g1-walk/rocbf-0/evaluated, data/record/g1-push/faith/evaluated,
+      data/record/g1-push/rocbf-0/evaluated]
     outs:
-      - data/record/robustness: *in-git
-
+    - data/record/robustness: {cache: false, persist: true}
   report:
-    cmd: ${faith} report
-    deps:
-      - data/record
-      - docs/assumptions.md
-      - experiments
-      - faith/report
+    cmd: env PATH=".venv/bin:$PATH" faith report
+    deps: [data/record, baselines, experiments, faith, docs/assumptions.md]
     metrics:
-      - reports/metrics.json: *in-git
+    - reports/metrics.json: {cache: false, persist: true}
     outs:
-      - reports/index.html: *in-git
-      - reports/claims.csv: *in-git
-      - reports/results.csv: *in-git
-      - reports/tables: *in-git
-      - reports/figures: *in-git
-
+    - reports/index.html: {cache: false, persist: true}
+    - reports/results.csv: {cache: false, persist: true}
+    - reports/tables: {cache: false, persist: true}
+    - reports/figures: {cache: false, persist: true}
+    - reports/claims.csv: {cache: false, persist: true}
 plots:
-  - di-faith-reward:
-      title: Training reward of di/faith
-      x: iteration
-      y:
-        data/record/di/faith/selected/seed0/curve.csv: train/reward
-        data/record/di/faith/selected/seed1/curve.csv: train/reward
-        data/record/di/faith/selected/seed2/curve.csv: train/reward
-  - di-faith-safety:
-      title: Training safety of di/faith
-      x: iteration
-      y:
-        data/record/di/faith/selected/seed0/curve.csv: train/safety
-        data/record/di/faith/selected/seed1/curve.csv: train/safety
-        data/record/di/faith/selected/seed2/curve.csv: train/safety
-  - car-faith-reward:
-      title: Training reward of car/faith
-      x: iteration
-      y:
-        data/record/car/faith/selected/seed0/curve.csv: train/reward
-        data/record/car/faith/selected/seed1/curve.csv: train/reward
-        data/record/car/faith/selected/seed2/curve.csv: train/reward
-  - car-faith-safety:
-      title: Training safety of car/faith
-      x: iteration
-      y:
-        data/record/car/faith/selected/seed0/curve.csv: train/safety
-        data/record/car/faith/selected/seed1/curve.csv: train/safety
-        data/record/car/faith/selected/seed2/curve.csv: train/safety
+- g1-walk-no-filter-reward:
+    title: train/reward of g1-walk/no-filter
+    x: iteration
+    y: {data/record/g1-walk/no-filter/selected/seed0/curve.csv: train/reward}
+- g1-walk-no-filter-safety:
+    title: train/safety of g1-walk/no-filter
+    x: iteration
+    y: {data/record/g1-walk/no-filter/selected/seed0/curve.csv: train/safety}
+- di-faith-reward:
+    title: train/reward of di/faith
+    x: iteration
+    y: {data/record/di/faith/selected/seed0/curve.csv: train/reward, data/record/di/faith/selected/seed1/curve.csv: train/reward,
+      data/record/di/faith/selected/seed2/curve.csv: train/reward}
+- di-faith-safety:
+    title: train/safety of di/faith
+    x: iteration
+    y: {data/record/di/faith/selected/seed0/curve.csv: train/safety, data/record/di/faith/selected/seed1/curve.csv: train/safety,
+      data/record/di/faith/selected/seed2/curve.csv: train/safety}
+- car-faith-reward:
+    title: train/reward of car/faith
+    x: iteration
+    y: {data/record/car/faith/selected/seed0/curve.csv: train/reward, data/record/car/faith/selected/seed1/curve.csv: train/reward,
+      data/record/car/faith/selected/seed2/curve.csv: train/reward}
+- car-faith-safety:
+    title: train/safety of car/faith
+    x: iteration
+    y: {data/record/car/faith/selected/seed0/curve.csv: train/safety, data/record/car/faith/selected/seed1/curve.csv: train/safety,
+      data/record/car/faith/selected/seed2/curve.csv: train/safety}

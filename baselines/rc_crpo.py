@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from baselines.reachability import ReachabilityObjective
+from .reachability import ReachabilityObjective
 
 
 class RCCRPO(ReachabilityObjective):

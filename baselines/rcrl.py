@@ -3,12 +3,13 @@
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from baselines.reachability import ReachabilityObjective
 from faith.envs.base import Env
 from faith.errors import FaithError
 from faith.learning.config import PPOConfig
 from faith.learning.networks import MLP, clip_inward, tanh
 from faith.learning.optimiser import Adam
+
+from .reachability import ReachabilityObjective
 
 LOGIT_RANGE = -8.0, 100.0
 """λ grows without bound on infeasible states, and at 0 it would lose its gradient."""

@@ -8,9 +8,9 @@ import numpy as np
 from tabulate import tabulate
 
 from faith.deploy import Controller, ControlLoop
-from faith.tasks.g1.simulated import Hardware, SimulatedRobot
 from faith.harness.record import lookup
-from faith.harness.exporting import export
+from faith.runs.export import export_run
+from faith.tasks.g1.simulated import Hardware, SimulatedRobot
 
 SECONDS = 60
 SWEEP_POINTS = 20_000
@@ -73,7 +73,7 @@ def measure(path, boxes, tick_hz):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        export(lookup.find("g1-walk/faith", 0)[0], path := Path(scratch, "faith.onnx"))
+        export_run(lookup.find("g1-walk/faith", 0)[0], path := Path(scratch, "faith.onnx"))
         rows = [
             [scene, name, len(each), *np.percentile(each, [50, 99]) * 1e3]
             for scene, settings in SCENES.items()

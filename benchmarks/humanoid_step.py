@@ -6,12 +6,13 @@ import time
 import torch
 from tabulate import tabulate
 
-from faith.tasks.g1.physics import Mujoco
-from faith.runs import building
 from faith.harness.record import lookup
 from faith.harness.registry.rows import Registry
-from faith.runs.torch_settings import torch_settings
 from faith.machine import cores
+from faith.runs import building
+from faith.runs.components import bind
+from faith.runs.torch_settings import torch_settings
+from faith.tasks.g1.physics import Mujoco
 
 ROUNDS, WARM_UP = 5, 20
 STEPS_A_ROUND = 8192
@@ -33,7 +34,7 @@ class Timed:
 @torch.no_grad()
 def rates(settings, envs, threads, walker):
     """Steps a second of the whole environment, resets included, and of its physics alone."""
-    env = building.bind("env", settings, 1)(envs)
+    env = bind("env", settings, 1)(envs)
     env.physics = Mujoco(env.physics.model, threads)
     env.physics.pool = physics = Timed(env.physics.pool)
     env.reset(stagger=True)

@@ -13,8 +13,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 from tensordict import TensorDict
 
-from faith.tasks.di.env import DoubleIntegrator
 from faith.runs.config import Experiment
+from faith.tasks.di.env import DoubleIntegrator
 
 Learn = Callable[[int], object]
 """Trains for that many iterations."""

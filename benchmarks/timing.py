@@ -8,10 +8,10 @@ from contextlib import ExitStack
 import torch
 
 from faith.envs.gym.problem import Problem
+from faith.learning.accelerate import Accelerator
 from faith.runs import building
 from faith.runs.config import Experiment
 from faith.runs.torch_settings import torch_settings
-from faith.learning.accelerate import Accelerator
 
 Learn = Callable[[int], object]
 

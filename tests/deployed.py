@@ -9,9 +9,9 @@ import pytest
 from support import ROOT
 
 from faith.deploy import Controller, ControlLoop
-from faith.tasks.g1.simulated import ELEVATIONS, Hardware, SimulatedRobot
 from faith.harness.record import lookup
 from faith.tasks.g1.bundling import MODEL, write_bundle
+from faith.tasks.g1.simulated import ELEVATIONS, Hardware, SimulatedRobot
 
 FORWARD = 0.5, 0, 0
 FACE = 1.5

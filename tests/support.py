@@ -10,12 +10,11 @@ import torch
 
 from faith.evaluation.episodes import Episodes
 from faith.evaluation.metrics import score
-from faith.runs import building
-from faith.runs import storage
-from faith.runs.evaluator import episode_table
+from faith.harness.pipeline.steps import episode_table
 from faith.harness.record.files import Record
 from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
+from faith.runs import building, storage
 
 ROOT = Path(__file__).parents[1]
 FAITH = [sys.executable, "-m", "faith"]
@@ -54,6 +53,12 @@ def wait_until(condition, seconds=120):
 def make_trainer(name, *overrides, accelerate=None):
     config = Registry().resolve(name, overrides)
     return building.make_trainer(config, accelerate or Accelerator(enabled=False))
+
+
+def warm_start(trainer):
+    config = trainer.config
+    source = config.start.source and building.Weights.read(Record(config.start.source, 0).weights)
+    building.warm_start(trainer, config, source)
 
 
 def iterate(trainer, iterations=None):

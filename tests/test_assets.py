@@ -8,11 +8,11 @@ import pytest
 from support import ROOT, write
 
 from faith.cli import main
+from faith.errors import FaithError
+from faith.harness.record import inputs
+from faith.harness.registry.rows import Registry
 from faith.tasks.g1.assets import FOLDER, ROBOT, TEACHER
 from faith.tasks.g1.avoid import Avoid
-from faith.errors import FaithError
-from faith.harness.record.provenance import code_hash
-from faith.harness.registry.rows import Registry
 
 
 @pytest.fixture(autouse=True)
@@ -42,12 +42,12 @@ def test_another_wheel_of_the_pinned_name_is_refused(given, capsys):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_users_model_is_kept_and_makes_another_run(encoding, assets):
     config = Registry().resolve("g1-walk/no-filter")
-    pinned = code_hash(config)
+    pinned = inputs.of("train", config)
     heavier = ROBOT.read().decode().replace('mass="3.813"', 'mass="5"').replace("\n", "\r\n")
     write("mine.xml", heavier, encoding)
     assert main(["assets", "--robot", "mine.xml"]) == main(["assets"]) == 0
     assert Avoid(1).physics.model.body("pelvis").mass == 5
-    assert code_hash(config) != pinned
+    assert inputs.of("train", config) != pinned
 
 
 @pytest.mark.parametrize(

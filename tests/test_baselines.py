@@ -2,16 +2,16 @@
 
 import pytest
 import torch
+from faith.baselines.reachability import safety_returns
+from faith.baselines.rocbf import ROCBF
+from faith.baselines.search import Search
 from support import TINY, make_trainer
 from torch import tensor
 from toy_envs import Plane
 
-from baselines.reachability import safety_returns
-from baselines.rocbf import ROCBF
-from baselines.search import Search
-from faith.tasks.di.env import DoubleIntegrator
 from faith.errors import FaithError
 from faith.learning.rollout import Experience
+from faith.tasks.di.env import DoubleIntegrator
 
 
 def experience(**fields):

@@ -6,20 +6,19 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from faith.baselines.rocbf import ROCBF
 from PIL import Image
 from support import TINY_FAITH, iterate, make_trainer, write_record
 
-from baselines.rocbf import ROCBF
 from faith.cli import main
-from faith.tasks.car.circle import CarCircle
 from faith.errors import FaithError
-from faith.runs import building
 from faith.harness.record import lookup
-from faith.tasks.car import stock
-from faith.runs import storage
 from faith.harness.record.files import Record
-from faith.harness.registry.rows import Registry
 from faith.harness.record.run_folder import RunFolder
+from faith.harness.registry.rows import Registry
+from faith.runs import building, storage
+from faith.tasks.car import stock
+from faith.tasks.car.circle import CarCircle
 
 STOCK = {
     key: torch.from_numpy(array)

@@ -6,13 +6,13 @@ from support import commit_all, write, write_record
 
 from faith.cli import main
 from faith.errors import FaithError
-from faith.runs import storage
-from faith.harness.record.files import Record
 from faith.evaluation import uncertainty
+from faith.harness.record.files import Record
 from faith.report import tables
 from faith.report.claims.paper import parse
-from faith.report.results import Results
 from faith.report.claims.verdicts import judge
+from faith.report.results import Results
+from faith.runs import storage
 
 STARTS = np.linspace(-1, 1, 128)
 

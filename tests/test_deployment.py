@@ -15,16 +15,14 @@ from support import write
 
 from faith.cli import main
 from faith.deploy import Controller, ControlLoop, Mode, g1, model_file
-from faith.tasks.g1.simulated import SimulatedRobot
-from faith.tasks.g1 import assets as g1_assets
-from faith.tasks.g1 import robot, zones
 from faith.errors import FaithError
 from faith.evaluation.episodes import play
-from faith.runs import building
-from faith.tasks.g1 import bundling
 from faith.harness.record import lookup
-from faith.tasks.g1 import deploying
 from faith.harness.record.files import Record
+from faith.runs import building
+from faith.tasks.g1 import assets as g1_assets
+from faith.tasks.g1 import bundling, deploying, robot, zones
+from faith.tasks.g1.simulated import SimulatedRobot
 
 # ruff: noqa: F811 - fixtures are imported by name
 

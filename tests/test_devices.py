@@ -3,12 +3,12 @@
 import pytest
 import torch
 from far_device import FAR, Captured, Far, far_device
-from support import TINY, TINY_FAITH, iterate, make_trainer
+from support import TINY, TINY_FAITH, iterate, make_trainer, warm_start
 from toy_problems import slider
 
 import faith
-from faith.runs import building
 from faith.learning.accelerate import Accelerator
+from faith.runs import building
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
 
@@ -24,9 +24,9 @@ class AsGraphs(Accelerator):
 
 @pytest.fixture(autouse=True)
 def far(monkeypatch):
-    monkeypatch.setattr(assemble, "_device", lambda _: FAR)
-    monkeypatch.setattr(assemble, "accelerator", lambda _: AsGraphs())
-    monkeypatch.setattr(assemble, "check_training_fits", lambda *_: None)  # it needs the real meta
+    monkeypatch.setattr(building, "_device", lambda _: FAR)
+    monkeypatch.setattr(building, "accelerator", lambda _: AsGraphs())
+    monkeypatch.setattr(building, "check_training_fits", lambda *_: None)  # it needs the real meta
     with far_device():
         yield
 
@@ -48,7 +48,7 @@ def test_a_run_keeps_to_its_device_and_its_steps_could_be_graphs(name, checkout)
     sizes = *(TINY_FAITH if "faith" in name else TINY), "rollout_steps=4", "ppo.epochs=1"
     brief = "iterations=2", "ppo.start=0", "distillation={rounds: 2, steps: 2, updates: 1}"
     trainer = make_trainer(name, *sizes, *brief, accelerate=AsGraphs())
-    building.warm_start(trainer, trainer.config)
+    warm_start(trainer)
     assert iterate(trainer).statistics()["loss/policy"] != 0
     assert all(isinstance(tensor, Far) for tensor in trainer.tensors().values())
 

@@ -3,12 +3,12 @@ import pytest
 import torch
 from scipy.optimize import linprog
 
-from faith.tasks.di.gtcbf import GroundTruthCBF
-from faith.tasks.di.oracle import Oracle, safety_value
-from faith.tasks.di.env import DoubleIntegrator, advance
 from faith.evaluation.episodes import play, run_episodes
 from faith.learning.agent import Agent, Policy
 from faith.learning.config import PPOConfig
+from faith.tasks.di.env import DoubleIntegrator, advance
+from faith.tasks.di.gtcbf import GroundTruthCBF
+from faith.tasks.di.oracle import Oracle, safety_value
 
 
 def env_at(states, **options):

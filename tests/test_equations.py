@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
 
-from faith.tasks.di.env import DoubleIntegrator
 from faith.learning import losses
 from faith.learning.filter import LearnedFilter
 from faith.learning.networks import Normaliser, ValueNetwork, clip_inward, limit_gradient
 from faith.learning.optimiser import Adam
+from faith.tasks.di.env import DoubleIntegrator
 
 
 def test_safety_backup():

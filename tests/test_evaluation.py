@@ -3,14 +3,21 @@ import torch
 from torch import tensor
 from toy_envs import Plane, Poisoned
 
-from faith.tasks.di.env import DoubleIntegrator
 from faith.errors import NonFiniteError
 from faith.evaluation.diagnostics import ShieldWatcher
-from faith.evaluation.episodes import EVALUATION_SEED, VALIDATION_SEED, Episodes, Moment, play, run_episodes
+from faith.evaluation.episodes import (
+    EVALUATION_SEED,
+    VALIDATION_SEED,
+    Episodes,
+    Moment,
+    play,
+    run_episodes,
+)
 from faith.evaluation.metrics import safest, score
-from faith.runs.config import Experiment
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
+from faith.runs.config import Experiment
+from faith.tasks.di.env import DoubleIntegrator
 
 
 def constant(env, *action):

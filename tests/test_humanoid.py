@@ -6,16 +6,16 @@ import mujoco
 import numpy as np
 import pytest
 import torch
+from faith.baselines.command_filters import CommandROCBF, Stop
 from torch.testing import assert_close
 
-from baselines.command_filters import CommandROCBF, Stop
+from faith.errors import FaithError
+from faith.evaluation.episodes import run_episodes
+from faith.learning.agent import Agent, Shield
 from faith.tasks.g1 import body, reward, robot, teacher, zones
 from faith.tasks.g1.avoid import Avoid
 from faith.tasks.g1.physics import Motion, Mujoco
 from faith.tasks.g1.sensing import FEATURES
-from faith.errors import FaithError
-from faith.evaluation.episodes import run_episodes
-from faith.learning.agent import Agent, Shield
 
 pytestmark = pytest.mark.usefixtures("assets")
 

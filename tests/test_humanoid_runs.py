@@ -8,22 +8,21 @@ import onnxruntime
 import pytest
 import torch
 from PIL import Image
-from support import ROOT, TINY, TINY_FAITH, iterate, make_trainer, write, write_record
+from support import ROOT, TINY, TINY_FAITH, iterate, make_trainer, warm_start, write, write_record
 
 from faith.cli import main
 from faith.errors import FaithError
 from faith.evaluation.episodes import run_episodes
-from faith.runs import building
-from faith.harness.record import common_failure
-from faith.harness.record import lookup
-from faith.runs.evaluator import Evaluator
+from faith.harness.record import common_failure, lookup
 from faith.harness.record.files import Record
-from faith.harness.registry.rows import Registry
 from faith.harness.record.run_folder import RunFolder
+from faith.harness.registry.rows import Registry
 from faith.learning.backup_rollouts import RandomActions
 from faith.learning.replay import Transitions
 from faith.report import tables
 from faith.report.results import Results
+from faith.runs import building
+from faith.runs.evaluator import Evaluator
 
 pytestmark = pytest.mark.usefixtures("assets")
 
@@ -42,14 +41,14 @@ def test_a_distilled_policy_walks():
     trainer = make_trainer(WALKER, *budget, "fast_matmul=false")
     env = building.make_env(Registry().resolve(WALKER, ["env.horizon=100"]), 8)
     assert run_episodes(env, trainer.agent, 0).gauges["falls"].all(), "untaught, it topples"
-    building.warm_start(trainer, trainer.config)
+    warm_start(trainer)
     assert run_episodes(env, trainer.agent, 0).gauges["falls"].mean() < 30
 
 
 def test_faith_starts_from_the_walker_and_leaves_it_alone_until_the_value_has_formed(walker):
     schedule = "iterations=10", "ppo.start=0", "ppo.value_warmup=0.5"
     trainer = make_trainer("g1-push/faith", *TINY_FAITH, *schedule)
-    building.warm_start(trainer, trainer.config)
+    warm_start(trainer)
     policy, obs = trainer.agent.policy, torch.randn(4, trainer.env.obs_size)
     assert policy.log_std.exp().tolist() == pytest.approx([0.06] * 29), "its own noise"
     iterate(trainer, 5)
@@ -63,7 +62,7 @@ def test_refining_keeps_the_sources_controller_and_scales_and_takes_its_own_marg
     shutil.copytree(ROOT / "data/record" / first, Path("data/record", first))
     source = building.load_agent(Registry().resolve(first), Record(first, 0).weights)
     trainer = make_trainer("g1-walk/faith", *TINY_FAITH, "iterations=10")
-    building.warm_start(trainer, trainer.config)
+    warm_start(trainer)
     shield, obs = iterate(trainer, trainer.survey_iterations).agent.shield, trainer.env.features
     assert torch.equal(trainer.agent(obs), source(obs))
     assert shield.delta.item() == pytest.approx(0.28 * source.shield.harm_unit.item())

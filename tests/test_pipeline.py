@@ -13,10 +13,12 @@ import pytest
 import yaml
 from support import ROOT, run, start, wait_until, write
 
-from faith.errors import FaithError
 from faith.harness.pipeline import dvc
 from faith.harness.record import files
 from faith.harness.registry.rows import Registry
+
+MINE = {"method": "ppo", "seeds": [0], "iterations": 2, "runtime": {"wandb": "disabled"}}
+MINE["evaluation"] = {"episodes": 8, "validation_episodes": 8, "probe": None}
 
 
 @pytest.fixture
@@ -42,11 +44,8 @@ def set_rows(**changes):
         "derived": {"fixed": {"source": "faith", "safety": None, "seeds": [0]}},
     }
     write("experiments/rows/di.yaml", yaml.safe_dump({"di": rows}))
-    write("experiments/rows/car.yaml", "car: {trained: {}, derived: {}}")
-    for task in ("g1-walk", "g1-push"):
-        write(f"experiments/rows/{task}.yaml", f"{task}: {{trained: {{}}, derived: {{}}}}")
-    stages = Path("dvc.yaml").read_text()
-    write("dvc.yaml", re.sub(r"(?s)  g1-assets:.*(?=  report:)", "", stages))
+    for task in ("car", "g1-walk", "g1-push"):
+        Path(f"experiments/rows/{task}.yaml").unlink(missing_ok=True)
     small = {
         "iterations": 4,
         "num_envs": 16,
@@ -54,12 +53,6 @@ def set_rows(**changes):
         "runtime": {"wandb": "disabled", "checkpoint_seconds": 0},
     }
     write("experiments/overrides.yaml", yaml.safe_dump(small | changes.get("everywhere", {})))
-
-
-def dvc_repro():
-    done = subprocess.run([sys.executable, "-m", "dvc", "repro"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return set(re.findall(r"Running stage '(.+)'", done.stdout))
 
 
 def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
@@ -85,7 +78,7 @@ def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
 
 def test_quick_humanoid_goes_from_the_teacher_through_each_source_to_the_subset(project, assets):
     small = {"num_envs": 16, "iterations": 4, "runtime": {"wandb": "disabled"}}
-    small |= {"evaluation": {"episodes": 8, "validation_episodes": 1, "study_episodes": 1}}
+    small |= {"evaluation": {"episodes": 8, "validation_episodes": 1, "sweep_episodes": 1}}
     write("experiments/quick.yaml", yaml.safe_dump(small | {"distillation": {"rounds": 2}}))
     rows = yaml.safe_load(Path("experiments/rows/g1-push.yaml").read_text())["g1-push"]["derived"]
     kept = {name: rows[name] for name in ("faith", "faith-unfiltered")}
@@ -99,28 +92,20 @@ def test_quick_humanoid_goes_from_the_teacher_through_each_source_to_the_subset(
     assert Path("data/quick/reports/figures/fig6.png").is_file()
 
 
-def test_dvc_reruns_exactly_what_a_change_touches(project):
-    set_rows()
-    assert len(dvc_repro()) == 11
-    assert dvc_repro() == set()
+def test_in_a_checkout_a_change_to_learning_marks_what_was_made_there_and_nothing_else(project):
+    def state(name):
+        return re.search(rf"{name} +(\w+)", run("list").stdout)[1]
 
-    set_rows(barrier={"shield": {"alpha": 2}})
-    assert re.search(r"di/barrier +stale", run("list").stdout)
-    assert dvc_repro() == {"di-train@barrier", "di-select@barrier", "di-evaluate@barrier", "report"}
-    assert "stale" not in run("list").stdout
-    assert len(list(Path("data/runs/superseded/di/barrier").glob("*/weights.safetensors"))) == 1
-
-    set_rows(barrier={"shield": {"alpha": 2}}, faith={"safety": {"margin": 0.5}})
-    assert re.search(r"di/fixed +stale", run("list").stdout)
-    assert {stage.partition("@")[2] for stage in dvc_repro()} == {"faith", "fixed", ""}
-    assert "stale" not in run("list").stdout
-
-
-def test_a_row_that_dvc_cannot_see_is_refused_before_training(project):
-    write("experiments/rows/more.yaml", "di: {trained: {extra: {method: ppo}}}")
-    done = run("reproduce", "di/extra")
-    assert done.returncode == 1 and "rows/di.yaml only" in done.stderr
-    assert not Path("data/runs").exists()
+    shutil.copytree(ROOT / "data/record/di/gtcbf", "data/record/di/gtcbf")
+    write("experiments/rows/more.yaml", yaml.safe_dump({"di": {"trained": {"mine": MINE}}}))
+    for kind in ("train", "select", "evaluate"):
+        assert run("stage", kind, "di/mine").returncode == 0
+    for name, line in (("envs/gym/adapter", "EDITED = 1"), ("learning/ppo", "# A comment.")):
+        write(f"faith/{name}.py", Path(f"faith/{name}.py").read_text() + line)
+    assert state("di/mine") == "recorded"
+    config = Path("faith/runs/config.py")
+    write(config, config.read_text().replace("(90, 95, 100)", "(90, 100)"))
+    assert (state("di/mine"), state("di/gtcbf")) == ("stale", "recorded")
 
 
 def test_a_checkout_with_new_rows_is_no_study_wherever_the_package_is(project):
@@ -150,6 +135,7 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
     reach(10)
     process.kill()
     process.communicate()
+    run("stage", "inputs")  # the rows have changed
     stage = [sys.executable, "-m", "dvc", "repro", "di-train@barrier"]
     process = subprocess.Popen(stage, start_new_session=True, stdout=subprocess.DEVNULL)
     reach(60)
@@ -163,18 +149,15 @@ def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
     ).read_bytes()
 
 
-def test_every_row_has_its_stages(project):
-    dvc.require_stages(list(Registry().rows.values()))
-    write("dvc.yaml", Path("dvc.yaml").read_text().replace("car-evaluate-derived", "other"))
-    with pytest.raises(FaithError, match="no car/fixed-filter"):
-        dvc.require_stages(list(Registry().rows.values()))
+def test_the_committed_pipeline_is_not_behind_the_registry(checkout):
+    assert dvc.FILE.read_text() == dvc.text(Registry()), "run `faith stage inputs`"
 
 
 def test_pulling_leaves_the_assets_alone_and_sees_one_pipeline(project, assets, tmp_path_factory):
-    dvc = [sys.executable, "-m", "dvc"]
+    command = [sys.executable, "-m", "dvc"]
     remote = tmp_path_factory.mktemp("remote")
-    subprocess.run([*dvc, "remote", "add", "--default", "shared", remote], check=True)
-    done = subprocess.run([*dvc, "pull", "--allow-missing"], capture_output=True, text=True)
+    subprocess.run([*command, "remote", "add", "--default", "shared", remote], check=True)
+    done = subprocess.run([*command, "pull", "--allow-missing"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert Path("data/assets/g1/robot.xml").is_file()
-    assert "harness/study" not in done.stderr
+    assert "harness/scaffold" not in done.stderr

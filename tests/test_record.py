@@ -18,17 +18,16 @@ from support import ROOT, commit_all, write
 from faith.cli import main
 from faith.evaluation.episodes import EVALUATION_SEED, run_episodes
 from faith.evaluation.metrics import score
-from faith.runs import building
-from faith.harness.record import lookup
-from faith.harness.record import files
-from faith.runs import storage
-from faith.runs.evaluator import Evaluator, episode_rows
+from faith.harness.pipeline.steps import as_recorded
+from faith.harness.record import files, lookup
 from faith.learning.agent import Agent, Shield
 from faith.report.claims import verdicts
 from faith.report.figures import catalogue
 from faith.report.metrics import cell
 from faith.report.render import text_files
 from faith.report.results import Results
+from faith.runs import building, storage
+from faith.runs.evaluator import Evaluator
 
 
 @pytest.fixture
@@ -121,7 +120,12 @@ def test_dvc_diffs_the_metrics_and_reads_the_plots():
             subprocess.check_output([sys.executable, "-m", "dvc", *arguments, "--json"])
         )
 
-    for name in ("experiments", "data/record/di/faith", "data/record/car/faith"):
+    for name in (
+        "experiments",
+        "data/record/di/faith",
+        "data/record/car/faith",
+        "data/record/g1-walk/no-filter",
+    ):
         shutil.copytree(ROOT / name, name)
     for name in ("dvc.yaml", ".dvc/config", "reports/metrics.json"):
         write(name, (ROOT / name).read_text())
@@ -134,7 +138,7 @@ def test_dvc_diffs_the_metrics_and_reads_the_plots():
         "car/faith.reward": 1
     }
     plots = dvc("plots", "show")
-    assert len(plots["data"]) == 4 and not plots.get("errors")
+    assert len(plots["data"]) == 6 and not plots.get("errors")
 
 
 def test_car_faith_was_verified_with_its_recorded_weights_and_meets_its_targets(results):
@@ -146,7 +150,8 @@ def test_car_faith_was_verified_with_its_recorded_weights_and_meets_its_targets(
 
 def test_recorded_car_weights_give_the_recorded_episodes(results):
     (controller,) = lookup.find("car/faith", 0, ["evaluation.episodes=8"])
-    rows = episode_rows(controller.config, controller.weights).table
+    evaluator, agent = Evaluator(controller.config), building.load_agent(*controller[1:])
+    rows = as_recorded(evaluator, evaluator.evaluate(agent)[0]).table
     recorded = results.of("car/faith").outcomes.sample("reward")[0, :8]
     # Contacts amplify rounding, which differs between batch sizes and processors.
     assert (rows[:, 2] < 0).all() and rows[:, 1].mean() == pytest.approx(recorded.mean(), abs=1)

@@ -7,8 +7,9 @@ from support import TINY, run, write
 
 from faith.cli import main
 from faith.errors import FaithError
-from faith.runs import building
 from faith.harness.registry.rows import Registry
+from faith.report.results import Results
+from faith.runs import building
 
 ROW = """\
 di:
@@ -154,3 +155,45 @@ def test_an_override_can_open_a_null_section():
     assert registry.resolve("di/ppo-1", ["ppo.prior.mean=0.5"]).ppo.prior.mean == 0.5
     assert registry.resolve("di/fixed-filter", ["safety={margin: 2}"]).safety.margin == 2
     assert registry.resolve("car/faith", ["ppo.prior={mean: 0}"]).ppo.prior.std == 0.4
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("main: A title", "main: Input should be a valid dictionary"),
+        ("main: {titel: A}", "Did you mean 'title'"),
+        ("main: {per_seed: often}", "main.per_seed"),
+        ("main: {common_failure: di/faith}", "main.common_failure"),
+        ("main: {paper: {di/faith: 3}}", "main.paper.di/faith"),
+        ("main: {paper: {di/faith: {rewrad: 3}}}", "Did you mean 'reward'"),
+        ("main: {follows: [di/faith]}", "Unknown key 'main.follows'"),
+        ("robustness: {follows: [], episodes: 1}", "robustness.sweeps is missing"),
+        ("robustness: {sweeps: {a: {label: A}}}", "robustness.sweeps.a.points"),
+        ("../../main: {title: A}", "needs a name of letters"),
+        ("/tmp/main: {}", "needs a name of letters"),
+    ],
+)
+def test_a_mistake_in_the_tables_is_named(text, message):
+    write("experiments/tables.yaml", text)
+    with pytest.raises(FaithError, match=message):
+        Results()
+
+
+def test_a_row_cannot_name_a_table_outside_the_reports():
+    write("experiments/rows/mine.yaml", ROW + "      tables: [../../mine]")
+    with pytest.raises(FaithError, match="needs a name of letters"):
+        Registry().row("di/mine")
+
+
+def test_the_yaml_and_overrides_of_format_1_mean_what_they_did():
+    row = "{source: faith, learn: false, safety: null, evaluation: {audit_episodes: 0}, shield: "
+    write(
+        "experiments/rows/mine.yaml",
+        f"di: {{derived: {{mine: {row}{{_target_: baselines.search.Search, samples: 1025}}}}}}}}",
+    )
+    registry = Registry()
+    assert registry.resolve("di/mine") == registry.resolve("di/search")
+    overrides = "+env.physics=isaaclab", "evaluation.study_episodes=3", "teacher=null"
+    config = registry.resolve("g1-walk/no-filter", overrides)
+    assert (config.env["physics"], config.evaluation.sweep_episodes) == ("isaaclab", 3)
+    assert config.start.policy is None

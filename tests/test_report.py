@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from support import write, write_record
 
+from faith.evaluation.uncertainty import safety_lower_bound
 from faith.report.figures import style
 from faith.report.formats import Table
 from faith.report.metrics import cell
 from faith.report.render import text_files
 from faith.report.results import Results
-from faith.evaluation.uncertainty import safety_lower_bound
 
 
 def test_lower_bound_is_exact():

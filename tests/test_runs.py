@@ -10,12 +10,11 @@ import torch
 from support import ROOT, TINY_FAITH, iterate, make_trainer, run, start, wait_until, write
 
 from faith.cli import main
-from faith.runs import checkpoints
-from faith.runs import storage
-from faith.runs.evaluator import Evaluator
-from faith.harness.record.provenance import code_hash
+from faith.harness.record import inputs, sources
 from faith.harness.registry.rows import Registry
 from faith.report.tables import scores_by_seed
+from faith.runs import checkpoints, storage
+from faith.runs.evaluator import Evaluator
 
 SETTINGS = [*TINY_FAITH, "iterations=100", "runtime.checkpoint_seconds=0"]
 TRAIN = ["train", "di/faith", "--out", "run", *SETTINGS]
@@ -154,12 +153,19 @@ def test_other_learning_code_needs_a_flag_and_shows_in_the_provenance():
     assert manifest()["earlier_code"] == [old] != [manifest()["code_hash"]]
 
 
-def test_code_hash_follows_the_baseline_in_use():
-    registry = Registry()
-    first, same, other = (
-        code_hash(registry.resolve(f"di/{n}")) for n in ("ppo-1", "ppo-10", "rcrl")
-    )
-    assert first == same != other
+def test_a_stage_depends_on_the_code_that_it_runs_and_no_other():
+    def runs(name, step="train"):
+        config = Registry().resolve(name)
+        entry = "faith.runs.fitting" if step == "train" else "faith.runs.evaluator"
+        return {*inputs.modules_of(step, config), *sources.closure([entry], gymnasium=False)}
+
+    assert runs("di/ppo-1") == runs("di/ppo-10") != runs("di/rcrl")
+    assert {"faith.baselines.reachability", "faith.runs.config"} <= runs("di/rcrl")
+    walker = runs("g1-walk/no-filter")
+    assert {"faith.tasks.g1.teacher", "faith.tasks.g1.robot", "faith.learning.ppo"} <= walker
+    unrelated = "gym", "deploy", "report", "figures", "evaluation", "tasks.di", "labels"
+    assert not [name for name in walker for part in unrelated if part in name]
+    assert "faith.tasks.g1.probe" in runs("g1-walk/no-filter", "evaluate") - walker
 
 
 @pytest.mark.parametrize(

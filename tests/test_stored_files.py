@@ -16,10 +16,10 @@ from toy_problems import BRIEF, Slider, slider
 import faith
 from faith import FaithError, Problem
 from faith.cli import main
-from faith.runs import building
 from faith.harness.record import lookup
 from faith.harness.registry.rows import Registry
 from faith.learning.filter import LearnedFilter
+from faith.runs import building
 
 FORMAT_1 = ROOT / "tests/fixtures/format1"
 """Written by commit 70d4677, as are the numbers in its outputs.json."""

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -14,7 +15,7 @@ import gymnasium
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, TINY_FAITH, iterate, make_trainer, run, write
+from support import ROOT, TINY, TINY_FAITH, iterate, make_trainer, run, write
 
 from faith.cli import main
 from faith.errors import FaithError
@@ -41,7 +42,7 @@ def recorded(folder="."):
 
 
 def dvc(*arguments):
-    subprocess.run([sys.executable, "-m", "dvc", *arguments], check=True, capture_output=True)
+    return subprocess.check_output([sys.executable, "-m", "dvc", *arguments], text=True)
 
 
 def test_a_study_reports_its_own_rows_and_shares_its_checkpoints(study, tmp_path_factory):
@@ -55,6 +56,7 @@ def test_a_study_reports_its_own_rows_and_shares_its_checkpoints(study, tmp_path
         and "claims" not in page.partition("</style>")[2]
     )
 
+    assert "up to date" in dvc("status")
     weights = Path("data/runs/task/faith/seed0/weights.safetensors")
     content = weights.read_bytes()
     dvc("remote", "add", "--default", "shared", str(tmp_path_factory.mktemp("remote")))
@@ -159,5 +161,44 @@ def test_the_wheel_reproduces_a_table_in_an_empty_folder(tmp_path_factory):
     assert recorded("data/quick") == {("di/oracle", seed) for seed in "012"}
     made = Path("data/quick/data/record/di/oracle/selected/seed0/provenance.json")
     assert json.loads(made.read_text())["starts"][0]["commit"] is None, "not from the checkout"
+    write("baselines/__init__.py", "raise ImportError('another package of that name')")
+    assert faith("train", "di/rcrl", "iterations=1", *TINY).endswith("weights.safetensors\n")
     faith("init", "study")
     assert Path("study/experiments/tuned/task/faith.yaml").is_file()
+
+
+def test_a_study_whose_pipeline_is_behind_is_told_and_keeps_its_own_stages(study, capsys):
+    assert main(["stage", "inputs"]) == 1 and "was behind" in capsys.readouterr().err
+    assert main(["stage", "inputs"]) == 0
+    by_hand = "stages: {old: {cmd: faith stage train task/faith}, mine: {cmd: echo}} # mine"
+    write("dvc.yaml", by_hand)
+    assert main(["stage", "inputs"]) == 1 and Path("dvc.yaml.orig").read_text() == by_hand
+    stages = yaml.safe_load(Path("dvc.yaml").read_text())["stages"]
+    assert "mine" in stages and "old" not in stages and "problem.py" in stages["inputs"]["deps"]
+
+
+def test_play_films_a_study(study, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    assert main(["train", "task/faith", "--out", "run"]) == 0
+    assert main(["play", "run", "--out", "film.gif"]) == 0
+    assert Path("film.gif").read_bytes().startswith(b"GIF8")
+
+
+def test_a_task_from_outside_is_one_folder_and_its_yaml():
+    shutil.copytree(ROOT / "tests/outside", ".", dirs_exist_ok=True)
+    done = run("reproduce")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert Path("reports/figures/slopes.png").is_file()
+    assert "How steep the ramp is" in Path("reports/index.html").read_text()
+    assert "Effort" in run("evaluate", "ramp/ppo").stdout
+    write("tasks/ramp/report.py", Path("tasks/ramp/report.py").read_text() + "EDITED = 1")
+    assert re.search("ramp/ppo +recorded", run("list").stdout)
+    write("tasks/ramp/env.py", Path("tasks/ramp/env.py").read_text() + "EDITED = 1")
+    assert re.search("ramp/ppo +stale", run("list").stdout)
+
+
+def test_training_from_python_imports_nothing_of_the_harness():
+    script = "import sys, faith, toy_problems as t; faith.train(t.slider, **t.BRIEF); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "faith.runs.fitting" in imported
+    assert not {"dvc", "wandb", "optuna", "faith.harness"} & set(imported)

@@ -6,11 +6,11 @@ import pytest
 import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer
 
-from faith.tasks.di.env import advance
 from faith.errors import NonFiniteError
-from faith.runs.evaluator import Evaluator
 from faith.learning.losses import safety_backup
 from faith.learning.replay import Transitions, transitions
+from faith.runs.evaluator import Evaluator
+from faith.tasks.di.env import advance
 
 
 def flat(trainer, envs=None):

@@ -9,7 +9,7 @@ from support import run, start, wait_until, write
 
 from faith.errors import FaithError
 from faith.harness.registry.rows import Registry
-from faith.harness.tuning import Study, TuningConfig
+from faith.harness.tuning import Tuning, TuningConfig
 
 
 def declare(space, iterations=3, **protocol):
@@ -86,4 +86,4 @@ def test_safety_outranks_reward():
 def test_a_bad_study_is_refused_before_any_trial(space, protocol, message):
     declare(space, **protocol)
     with pytest.raises(FaithError, match=message):
-        Study("di/ppo-10", [], None)
+        Tuning("di/ppo-10", [], None)

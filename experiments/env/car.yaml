@@ -1,6 +1,6 @@
 # SafetyCarCircle1-v0, and the protocol that every method follows on it. Every start is feasible.
 env:
-  _target_: faith.envs.car.circle.CarCircle
+  _target_: car/env
   horizon: 500
   threads: 1
   symmetric: true
@@ -21,4 +21,4 @@ ppo:
 evaluation:
   validation_episodes: 128
   episodes: 128
-  probe: {_target_: faith.evaluation.top_down.probe}
+  probe: {_target_: car/probe}

@@ -1,6 +1,6 @@
 # The double integrator, and the protocol that every method follows on it.
 env:
-  _target_: faith.envs.double_integrator.DoubleIntegrator
+  _target_: di/env
   dt: 0.025
   horizon: 200
 iterations: 2000
@@ -10,5 +10,5 @@ ppo: {value_gain: 1.0}
 evaluation:
   validation_episodes: 4096
   episodes: 4096
-  safety_value: {_target_: baselines.oracle.safety_value}
-  probe: {_target_: faith.evaluation.phase_plane.probe}
+  safety_value: {_target_: di/safety-value}
+  probe: {_target_: di/probe}

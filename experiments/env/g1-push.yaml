@@ -1,6 +1,6 @@
 # Push-Avoid. The geometry is fitted to the paper's baseline rows, and frozen.
 env:
-  _target_: faith.envs.g1.avoid.Avoid
+  _target_: g1/env
   horizon: 100
   substeps: 4
   zone_count: 1
@@ -26,8 +26,8 @@ ppo: {hidden: [256, 128], value_gain: 1.0}
 evaluation:
   validation_episodes: 1024
   episodes: 4096
-  probe: {_target_: faith.evaluation.humanoid.probe, episode: 0}
-  study:
-    _target_: faith.evaluation.humanoid.push_study
+  probe: {_target_: g1/probe, episode: 0}
+  sweep:
+    _target_: g1/push-sweep
     pushes: [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0]
     filmed: [0.5, 2.5]

@@ -1,6 +1,6 @@
 # Walking-Avoid. The geometry is fitted to the paper's baseline rows, and frozen.
 env:
-  _target_: faith.envs.g1.avoid.Avoid
+  _target_: g1/env
   horizon: 500
   substeps: 4
   zone_count: 1
@@ -26,4 +26,4 @@ ppo: {hidden: [256, 128], value_gain: 1.0}
 evaluation:
   validation_episodes: 512
   episodes: 4096
-  probe: {_target_: faith.evaluation.humanoid.probe, episode: 0}
+  probe: {_target_: g1/probe, episode: 0}

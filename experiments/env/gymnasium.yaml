@@ -12,4 +12,4 @@ ppo:
 evaluation:
   validation_episodes: 256
   episodes: 1024
-  safety_value: {_target_: faith.envs.gym.adapter.safety_value}
+  safety_value: {_target_: feasible-starts}

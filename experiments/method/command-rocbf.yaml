@@ -1,2 +1,2 @@
-shield: {_target_: baselines.command_filters.CommandROCBF, alpha: 1.0, radius: 0.4}
+shield: {_target_: command-rocbf, alpha: 1.0, radius: 0.4}
 learn: false

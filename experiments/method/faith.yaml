@@ -1,6 +1,6 @@
 # A learned filter before the environment, and its learner beside PPO.
 shield:
-  _target_: faith.learning.filter.LearnedFilter
+  _target_: learned-filter
   hidden: [64, 64]
   ensemble: 1
   input_gain: 3.0

@@ -1,6 +1,6 @@
 # FAITH at the humanoid's size, from the walker's policy. Rows add what suits their task.
 shield:
-  _target_: faith.learning.filter.LearnedFilter
+  _target_: learned-filter
   hidden: [256, 128]
   ensemble: 1
   input_gain: 1.0

@@ -1,5 +1,5 @@
 # The walker behind every humanoid row: the teacher distilled, then PPO on the task reward.
-teacher: {_target_: faith.envs.g1.teacher.walker}
+teacher: {_target_: g1/teacher}
 training_env:
   horizon: 250
   substeps: 2

@@ -1,1 +1,1 @@
-shield: {_target_: baselines.gtcbf.GroundTruthCBF}
+shield: {_target_: di/gtcbf}

@@ -1,3 +1,3 @@
 learn: false
-shield: {_target_: baselines.oracle.Oracle}
+shield: {_target_: di/oracle}
 ppo: {hidden: []}  # the oracle ignores the policy

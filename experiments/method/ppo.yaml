@@ -1,2 +1,2 @@
 # PPO on the task reward, with nothing for safety.
-shield: {_target_: faith.learning.agent.Shield}
+shield: {_target_: no-shield}

@@ -1,4 +1,4 @@
 objective:
-  _target_: baselines.rc_crpo.RCCRPO
+  _target_: rc-crpo
   gamma: 0.999
   margin: 0.05

@@ -1,5 +1,5 @@
 objective:
-  _target_: baselines.rcrl.RCRL
+  _target_: rcrl
   gamma: 0.99
   margin: 0.05
   multiplier_rate: 0.3

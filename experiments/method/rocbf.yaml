@@ -1,1 +1,1 @@
-shield: {_target_: baselines.rocbf.ROCBF, alpha: 1.0}
+shield: {_target_: rocbf, alpha: 1.0}

@@ -1,3 +1,3 @@
 # A control: the walker, told to stand where it is.
-shield: {_target_: baselines.command_filters.Stop}
+shield: {_target_: stop}
 learn: false

@@ -75,5 +75,5 @@ car:
       tables: [table4]
       learn: false
       safety: null
-      shield: {_target_: baselines.search.Search, samples: 1025}
+      shield: {_target_: search, samples: 1025}
       evaluation: {audit_episodes: 0}

@@ -111,5 +111,5 @@ di:
       tables: [table3]
       learn: false
       safety: null
-      shield: {_target_: baselines.search.Search, samples: 1025}
+      shield: {_target_: search, samples: 1025}
       evaluation: {audit_episodes: 0}

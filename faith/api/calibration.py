@@ -11,14 +11,14 @@ from faith.api.settings import plain
 from faith.api.trained import Controller, SafetyFilter
 from faith.errors import FaithError
 from faith.evaluation.episodes import CALIBRATION_SEED, Episodes
-from faith.runs import building
-from faith.runs.evaluator import Evaluator
-from faith.runs.fitting import fit
-from faith.harness.jobs import Board
-from faith.runs.config import Experiment, StartConfig
+from faith.evaluation.uncertainty import safety_lower_bound
 from faith.learning.agent import Agent, FixedPolicy
 from faith.learning.filter import LearnedFilter
-from faith.evaluation.uncertainty import safety_lower_bound
+from faith.runs import building
+from faith.runs.config import Experiment, StartConfig
+from faith.runs.evaluator import Evaluator
+from faith.runs.fitting import fit
+from faith.runs.progress import Board
 
 MULTIPLES = 0.0, 0.25, 0.5, 1.0, 2.0, 4.0
 REFIT_SHARE = 0.1

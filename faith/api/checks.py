@@ -16,10 +16,10 @@ from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
 from faith.errors import FaithError, FaithWarning
 from faith.evaluation.episodes import seeded_starts
-from faith.runs.torch_settings import torch_settings
 from faith.learning.agent import FixedPolicy
 from faith.learning.networks import MLP, Normaliser
 from faith.learning.optimiser import Adam
+from faith.runs.torch_settings import torch_settings
 
 COPIES, SAMPLES, ROUNDS = 32, 16384, 4
 QUICK_SAMPLES, SHOWN_TO_A_POLICY = 2048, 6

@@ -7,7 +7,7 @@ from typing import Any
 from faith.envs.gym.problem import Problem
 from faith.errors import FaithError, did_you_mean
 from faith.runs import building
-from faith.harness.registry.rows import Registry
+from faith.runs.composing import ExperimentFiles
 from faith.runs.config import Experiment, flatten, overlaid, refuse_unread
 
 METHODS = {"faith": "gym-faith"} | {name: name for name in ("ppo", "penalty", "rcrl", "rc-crpo")}
@@ -15,7 +15,7 @@ VALUE_WARMUP = 0.05
 
 _ONLY_IN_A_STUDY = [
     *("runtime.wandb", "runtime.checkpoint_seconds", "evaluation.audit_episodes"),
-    *("evaluation.probe", "evaluation.study", "evaluation.study_episodes", "learn"),
+    *("evaluation.probe", "evaluation.sweep", "evaluation.sweep_episodes", "assets", "learn"),
 ]
 _UNREAD = dict.fromkeys(_ONLY_IN_A_STUDY, "only a study reads it (`faith init`)")
 _UNREAD |= dict.fromkeys(["env", "training_env"], "the environment is the Problem's")
@@ -55,18 +55,18 @@ def configure(
     if method not in METHODS:
         hint = did_you_mean(method, METHODS) or f" There are: {', '.join(METHODS)}."
         raise FaithError(f"Unknown method '{method}'.{hint}")
-    registry, files = Registry(), ["env/gymnasium", f"method/{METHODS[method]}"]
+    yaml, files = ExperimentFiles(), ["env/gymnasium", f"method/{METHODS[method]}"]
     settings = plain(settings)
     steps = settings.pop("steps", None)
-    config, defaults = registry.compose(files, settings), {}
+    config, defaults = yaml.compose(files, settings), {}
     if source:
         defaults = _continuing(source, config)
     copies = problem.copies or config.num_envs
-    usual = registry.compose(files)
+    usual = yaml.compose(files)
     if problem.copies or copies < usual.num_envs // 4:  # keep the steps of an iteration
         rollout_steps = max(usual.num_envs * usual.rollout_steps // copies, 8)
         defaults |= {"num_envs": copies, "rollout_steps": rollout_steps}
-    config = registry.compose(files, defaults, settings)
+    config = yaml.compose(files, defaults, settings)
     if steps is not None:
         if "iterations" in settings or not (isinstance(steps, int | float) and 1 <= steps < 1e18):
             raise FaithError(

@@ -1,6 +1,5 @@
 """What training gives: a whole controller, or a filter for another policy."""
 
-import json
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -14,25 +13,21 @@ from torch import Tensor
 from faith.api.checks import quick_check
 from faith.api.settings import plain
 from faith.api.user_policy import as_fixed_policy
-from faith.runs.export import filter_to_onnx, to_onnx
 from faith.envs.gym import instances
 from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
 from faith.envs.gym.spaces import Spaces, layout_of
 from faith.errors import FaithError
-from faith.runs import building
-from faith.runs import checkpoints
-from faith.harness.record import lookup
-from faith.runs import storage
-from faith.runs.building import Weights
-from faith.runs.evaluator import Evaluator
-from faith.harness.exporting import export_path, metadata_of
-from faith.runs.gif import gif_path, write_gif
-from faith.harness.registry.rows import Registry
-from faith.runs.config import Experiment
-from faith.runs.torch_settings import precision, torch_settings
 from faith.learning.agent import Agent
 from faith.learning.filter import LearnedFilter
+from faith.runs import building, checkpoints, storage
+from faith.runs.building import Weights
+from faith.runs.composing import ExperimentFiles
+from faith.runs.config import Experiment
+from faith.runs.evaluator import Evaluator
+from faith.runs.export import export_agent, export_filter
+from faith.runs.gif import gif_path, write_gif
+from faith.runs.torch_settings import precision, torch_settings
 
 _UNCALIBRATED = "uncalibrated."
 
@@ -137,11 +132,9 @@ class Controller(_Trained):
         """The deterministic action for one observation, in the environment's units."""
         return self._spaces.to_env(self.agent(self._flat(obs)))[0]
 
-    @torch_settings()
     def export(self, path: str | Path) -> None:
         """ONNX, from float32 `obs [N, O]`, flattened, to `action [N, A]`."""
-        out = export_path(path)
-        storage.write_bytes(out, to_onnx(self.agent, self._spaces, metadata_of(self.config)))
+        export_agent(path, self.agent, self._spaces, self.config)
 
 
 class SafetyFilter(_Trained):
@@ -168,13 +161,9 @@ class SafetyFilter(_Trained):
         building.require_layout("The filter", trained, now)
         return Filtered(env, self)
 
-    @torch_settings()
     def export(self, path: str | Path) -> None:
         """ONNX, from float32 `obs [N, O]` and `nominal [N, A]` to `action [N, A]`."""
-        out = export_path(path)
-        described = {key: json.dumps(value) for key, value in self._spaces.describe().items()}
-        metadata = metadata_of(self.config) | described
-        storage.write_bytes(out, filter_to_onnx(self.agent.shield, self._spaces, metadata))
+        export_filter(path, self.agent.shield, self._spaces, self.config)
 
 
 class Filtered(gymnasium.Wrapper):
@@ -208,12 +197,14 @@ def _read(source: str | Path, seed: int | None) -> tuple[Experiment, Weights, di
     if not path.is_file():
         if path.suffix and not path.is_dir():
             raise FaithError(f"There is no {source}.")
+        from faith.harness.record import lookup  # only a study's experiments need the harness
+
         found = lookup.find(str(path), seed)[0]
         return found.config, Weights.read(found.weights), {}
     tensors, notes = checkpoints.load(path)
     if not (isinstance(notes, dict) and "config" in notes):
         raise FaithError(f"{source} holds weights alone. Give its run folder or experiment.")
-    config = Registry().restore(notes["config"])
+    config = ExperimentFiles().restore(notes["config"])
     if seed not in (None, config.seed):
         raise FaithError(f"{source} holds seed {config.seed}, not {seed}.")
     return config, Weights(str(source), tensors, notes["layout"]), notes

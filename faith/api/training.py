@@ -15,15 +15,15 @@ from faith.envs.gym.problem import Problem
 from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError, FaithWarning
 from faith.evaluation.episodes import seeded
-from faith.evaluation.metrics import safest, shortfall
-from faith.runs import building
-from faith.runs.evaluator import Evaluator
-from faith.runs.fitting import Callback, Point, Run, fit
-from faith.harness.jobs import Board, Progress
-from faith.runs.config import Experiment
+from faith.evaluation.metrics import shortfall
 from faith.learning.agent import Agent, FixedPolicy
 from faith.learning.config import PPOConfig
 from faith.learning.filter import LearnedFilter
+from faith.runs import building
+from faith.runs.config import Experiment
+from faith.runs.evaluator import Evaluator
+from faith.runs.fitting import Callback, Point, Run, fit
+from faith.runs.progress import Board, Progress
 
 Source = str | Path | Controller | SafetyFilter
 _WITHOUT_PPO = dict.fromkeys(
@@ -69,8 +69,8 @@ def _learn(
     with Board() as board, board.track("Training") as progress:
         watching = _Watching(progress, callback)
         run = fit(config, [watching], problem, policy, source.weights if source else None)
-        scores = {at: evaluator.validate(agent) for at, agent in watching.candidates.items()}
-    if unsafe := shortfall(scores[chosen := safest(scores)]):
+        chosen, scores = evaluator.select(watching.candidates)
+    if unsafe := shortfall(scores[chosen]):
         warnings.warn(unsafe, FaithWarning, stacklevel=3)
     return watching.candidates[chosen], run.curve
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from faith.cli import commands
 from faith.cli.commands import Arguments
 from faith.errors import FaithError, did_you_mean
+from faith.runs.task import follow_ups, tasks
 
 
 def _positive(text: str) -> int:
@@ -21,14 +22,14 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()  # a shell leaves the ~ in --out=~/file
 
 
-def _commands() -> dict[str, argparse.ArgumentParser]:
-    commands = {}
+def _parsers() -> dict[str, argparse.ArgumentParser]:
+    parsers = {}
 
     def command(
         run: Callable[[Arguments], None], purpose: str, name: str | None = None, jobs: bool = False
     ) -> argparse.ArgumentParser:
         title = run.__name__.removeprefix("run_")
-        parser = commands[title] = argparse.ArgumentParser(f"faith {title}", description=purpose)
+        parser = parsers[title] = argparse.ArgumentParser(f"faith {title}", description=purpose)
         parser.set_defaults(run=run)
         if name:
             parser.add_argument("name", help=name)
@@ -67,14 +68,17 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     play.add_argument("--episode", type=int, help="which evaluation episode, from 0")
     play.add_argument("--out", type=_path, metavar="FILE.gif", help="default: under data/play")
 
-    compare = command(commands.run_compare, "Paired differences from the first, on the same starts.")
+    compare = command(
+        commands.run_compare, "Paired differences from the first, on the same starts."
+    )
     compare.add_argument(
         "names", nargs="+", metavar="NAME", help="experiments or run folders, then any key=value"
     )
 
     export = command(commands.run_export, "Write a trained controller as ONNX.", trained)
     export.add_argument("--seed", type=int, help="default: the first reported seed")
-    export.add_argument("--out", type=_path, metavar="FILE", required=True)
+    export.add_argument("--out", type=_path, metavar="FILE")
+    export.add_argument("--bundle", type=_path, metavar="DIR", help="humanoid: with its runtime")
 
     deploy = command(
         commands.run_deploy, "Run a humanoid export's control loop against MuJoCo.", jobs=True
@@ -96,12 +100,11 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     )
     tune.add_argument("--trials", type=_positive, help="default: the declared budget")
 
-    assets = command(
-        commands.run_assets, "Fetch the humanoid's model and teacher from their pinned wheels."
-    )
-    for option, kind in (("--robot", "MJCF"), ("--teacher", "ONNX")):
+    assets = command(commands.run_assets, "Fetch the tasks' third-party files from pinned wheels.")
+    for asset in (asset for task in tasks().values() for asset in task.assets):
+        own = f"its wheel, or your own {asset.path.name}"
         assets.add_argument(
-            option, type=_path, metavar="PATH", help=f"its wheel, or your own {kind}"
+            f"--{asset.path.stem}", dest=asset.path.stem, type=_path, metavar="PATH", help=own
         )
 
     reproduce = command(commands.run_reproduce, "Train, select, evaluate and render.", jobs=True)
@@ -120,36 +123,35 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     stage = command(
         commands.run_stage, "Run one stage of the pipeline for one experiment.", jobs=True
     )
-    follow_ups = "stock", "isaaclab", "deployment", "robustness"
-    stage.add_argument(
-        "stage", choices=["train", "select", "evaluate", "common-failure", *follow_ups]
-    )
+    steps = "inputs", "train", "select", "evaluate", "common-failure"
+    stage.add_argument("stage", choices=[*steps, *follow_ups()])
     stage.add_argument(
         "name",
         nargs="?",
-        help=f"{experiment}; for common-failure, a table; the last three need none",
+        help=f"{experiment}; for common-failure, a table; a follow-up defaults to its table's rows",
     )
-    return commands
+    stage.add_argument("--if-stale", action="store_true", help="skip the seeds that are fresh")
+    return parsers
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    commands = _commands()
     name, *rest = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    # A study's own modules. They come last, so that they shadow no library.
+    if name == "check" or Path("experiments").is_dir():
+        sys.path.append(str(Path.cwd()))
+    parsers = _parsers()
     if name in ("-h", "--help"):
         print("usage: faith COMMAND [--help] ...\n")
-        print("\n".join(f"  {title:10} {p.description}" for title, p in commands.items()))
+        print("\n".join(f"  {title:10} {p.description}" for title, p in parsers.items()))
         return 0
     try:
-        if name not in commands:
-            raise FaithError(f"Unknown command '{name}'.{did_you_mean(name, commands)}")
-        args = commands[name].parse_intermixed_args(rest)
+        if name not in parsers:
+            raise FaithError(f"Unknown command '{name}'.{did_you_mean(name, parsers)}")
+        args = parsers[name].parse_intermixed_args(rest)
 
         from faith.runs.progress import show_messages
 
         show_messages()
-        # A study's own modules. They come last, so that they shadow no library.
-        if name == "check" or Path("experiments").is_dir():
-            sys.path.append(str(Path.cwd()))
         args.run(args)
     except (FaithError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

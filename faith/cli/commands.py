@@ -3,25 +3,29 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from faith.errors import FaithError
+from faith.errors import FaithError, did_you_mean
+from faith.runs.task import tasks
 
 if TYPE_CHECKING:
+    from faith.harness.record.files import Evaluated
+    from faith.report.figures.views import View
     from faith.report.outcomes import Outcomes
     from faith.report.results import Results
+    from faith.runs.stored import StoredRun
 
 Arguments = argparse.Namespace
 
 
 def run_list(_: Arguments) -> None:
-    from faith.harness.record import files
+    from faith.harness.record.stages import state
     from faith.harness.registry.rows import Registry
 
     registry = Registry()
     width = max(map(len, registry.rows))
     for row in registry.rows.values():
-        print(f"{row.name:{width}}  {files.state(row, registry):8}  {row.label}")
+        print(f"{row.name:{width}}  {state(row, registry):8}  {row.label}")
 
 
 def run_show(args: Arguments) -> None:
@@ -33,8 +37,8 @@ def run_show(args: Arguments) -> None:
 
 
 def run_train(args: Arguments) -> None:
-    from faith.harness.registry.rows import Registry
     from faith.harness.record.run_folder import RunFolder, default_folder
+    from faith.harness.registry.rows import Registry
     from faith.runs.config import refuse_unread
 
     registry = Registry()
@@ -42,8 +46,8 @@ def run_train(args: Arguments) -> None:
     refuse_unread((each.lstrip("+~").partition("=")[0] for each in args.overrides), config.unread())
     folder = RunFolder(args.out or default_folder(args.name, config, registry), args.name, config)
 
-    from faith.harness.jobs import Board
     from faith.harness.pipeline.training import train, warn_if_unsafe
+    from faith.runs.progress import Board
 
     with Board() as board, board.track(f"{args.name} seed {config.seed}") as progress:
         train(folder, progress, args.out or Path("data"), args.accept_code_change)
@@ -51,35 +55,53 @@ def run_train(args: Arguments) -> None:
     print(folder.weights)
 
 
+def _view(run: "StoredRun", arrays: dict[str, Any]) -> tuple["View", str | None]:
+    """And the experiment's method today, for its colour."""
+    from faith.harness.registry.rows import Registry
+    from faith.report.presentation import presentation_of
+    from faith.runs.components import task_of
+
+    if not (view := presentation_of(task_of(run.config)).view(arrays)):
+        raise FaithError("This task has no view of what its evaluation.probe gives.")
+    registry = Registry()
+    return view, registry.method(run.name) if run.name in registry.rows else None
+
+
+def _evaluated(run: "StoredRun") -> tuple[dict[str, float], "Evaluated"]:
+    from faith.harness.pipeline.steps import as_recorded
+    from faith.runs.building import load_agent
+    from faith.runs.evaluator import Evaluator
+
+    evaluator = Evaluator(run.config)
+    episodes, scores, _ = evaluator.evaluate(load_agent(run.config, run.weights))
+    return scores, as_recorded(evaluator, episodes)
+
+
 def run_evaluate(args: Arguments) -> None:
-    from faith.harness.record import lookup
+    from faith.harness.record import common_failure, lookup
+    from faith.harness.registry.rows import Registry
 
     found = lookup.find(args.name, args.seed, args.overrides)
 
-    from faith.harness.record import common_failure
-    from faith.runs.building import load_agent
-    from faith.runs.evaluator import Evaluator
-    from faith.harness.jobs import Board
-    from faith.harness.registry.rows import Registry
     from faith.report.tables import scores_by_seed
+    from faith.runs.progress import Board
 
     scores = {}
     with Board() as board, board.track(args.name) as progress:
-        for index, controller in enumerate(found):
+        for index, run in enumerate(found):
             progress(index / len(found))
-            evaluator = Evaluator(controller.config)
-            agent = load_agent(controller.config, controller.weights)
-            episodes, measured, _ = evaluator.evaluate(agent)
-            rows = evaluator.rows(episodes)
-            subset = common_failure.among(rows, controller.name, Registry())
-            scores[controller.config.seed] = measured | common_failure.scores(rows, subset)
-            if args.plot and index == 0:
-                from faith.report.figures.paths import plot_controller
-
-                arrays = evaluator.probe(agent)
-                plot_controller(controller.name, arrays, controller.method, args.plot)
+            measured, rows = _evaluated(run)
+            subset = common_failure.among(rows, run.name, Registry())
+            scores[run.config.seed] = measured | common_failure.scores(rows, subset)
     print(scores_by_seed(scores).text())
     if args.plot:
+        from faith.report.figures import style
+        from faith.runs.building import load_agent
+        from faith.runs.evaluator import Evaluator
+
+        name, config, weights = found[0]
+        view, method = _view(found[0], Evaluator(config).probe(load_agent(config, weights)))
+        style.save(view.still(name, style.colour(method)), args.plot)
         print(args.plot)
 
 
@@ -87,36 +109,31 @@ def run_play(args: Arguments) -> None:
     from faith.harness.record import lookup
     from faith.runs.gif import gif_path, write_gif
 
-    controller = lookup.find(args.name, args.seed, args.overrides)[0]
-    default = Path("data/play", f"{controller.name}-seed{controller.config.seed}.gif")
-    out = gif_path(args.out or default)
+    run = lookup.find(args.name, args.seed, args.overrides)[0]
+    out = gif_path(args.out or Path("data/play", f"{run.name}-seed{run.config.seed}.gif"))
 
     from faith.runs.building import load_agent
     from faith.runs.evaluator import Evaluator
 
-    agent = load_agent(controller.config, controller.weights)
-    evaluator = Evaluator(controller.config)
-    if evaluator.problem and not controller.config.evaluation.probe:
+    agent, evaluator = load_agent(run.config, run.weights), Evaluator(run.config)
+    if evaluator.problem and not run.config.evaluation.probe:
         write_gif(out, *evaluator.film(agent, args.episode or 0))
     else:
         from faith.report.figures.paths import animate
 
-        animate(controller.name, evaluator.probe(agent, args.episode), controller.method, out)
+        animate(run.name, *_view(run, evaluator.probe(agent, args.episode)), out)
     print(out)
 
 
 def _outcomes(name: str, overrides: list[str], results: "Results") -> "Outcomes":
-    """From the record if it has them; otherwise the controller is evaluated now."""
+    """From the record if it has them; otherwise the run is evaluated now."""
     from faith.harness.record import lookup
     from faith.report.outcomes import Outcomes
 
     found = lookup.find(name, None, overrides)
     if name in results.registry.rows and not overrides and results.of(name).by_seed:
         return results.of(name).outcomes
-
-    from faith.runs.evaluator import episode_rows
-
-    return Outcomes(name, [episode_rows(each.config, each.weights) for each in found])
+    return Outcomes(name, [_evaluated(run)[1] for run in found])
 
 
 def run_compare(args: Arguments) -> None:
@@ -133,17 +150,24 @@ def run_compare(args: Arguments) -> None:
 def run_export(args: Arguments) -> None:
     from faith.harness.record import lookup
 
-    controller = lookup.find(args.name, args.seed, args.overrides)[0]
+    if not (args.out or args.bundle):
+        raise FaithError("Give --out FILE, or for the humanoid --bundle DIR.")
+    run = lookup.find(args.name, args.seed, args.overrides)[0]
+    if args.bundle:
+        from faith.tasks.g1.bundling import write_bundle
 
-    from faith.harness.exporting import export
+        write_bundle(run, args.bundle)
+        print(args.bundle)
+    if args.out:
+        from faith.runs.export import export_run
 
-    export(controller, args.out)
-    print(args.out)
+        export_run(run, args.out)
+        print(args.out)
 
 
 def run_deploy(args: Arguments) -> None:
     from faith.tasks.g1.deploying import deploy
-    from faith.report.tables import deployed
+    from faith.tasks.g1.tables import deployed
 
     print(deployed(deploy(args.file, args.episodes, _workers(args))).text())
 
@@ -164,10 +188,10 @@ def run_verify(_: Arguments) -> None:
 
 
 def run_dashboard(args: Arguments) -> None:
-    from faith.harness.jobs import Board
     from faith.report import dashboard
     from faith.report.render import require_record
     from faith.report.results import Results
+    from faith.runs.progress import Board
 
     require_record()
     results = Results()
@@ -185,24 +209,24 @@ def run_dashboard(args: Arguments) -> None:
 
 
 def run_tune(args: Arguments) -> None:
-    from faith.harness.tuning import Study
+    from faith.harness.tuning import Tuning
 
-    study = Study(args.name, args.overrides, args.trials)
-    summary = study.run(_workers(args))
-    print(study.publish(summary))
+    search = Tuning(args.name, args.overrides, args.trials)
+    summary = search.run(_workers(args))
+    print(search.publish(summary))
 
-    from faith.report.figures import tuning
-    from faith.report.figures import style
+    from faith.report.figures import style, tuning
 
-    style.save(tuning.histories([summary]), study.folder / "history.png")
-    print(study.folder / "history.png")
+    style.save(tuning.histories([summary]), search.folder / "history.png")
+    print(search.folder / "history.png")
 
 
 def run_assets(args: Arguments) -> None:
-    from faith.harness.pipeline.assets import FOLDER, fetch
+    from faith.harness.pipeline.assets import fetch
 
-    fetch(args.robot, args.teacher)
-    print(FOLDER)
+    for task in tasks().values():
+        fetch(task, vars(args))
+        print(*{asset.path.parent for asset in task.assets}, end="\n" * bool(task.assets))
 
 
 def run_reproduce(args: Arguments) -> None:
@@ -230,24 +254,41 @@ def run_init(args: Arguments) -> None:
     print("\nThere, edit problem.py. Then run `faith check task` and `faith reproduce`.")
 
 
+def _env_named(name: str) -> dict[str, Any]:
+    """Of a task, an experiment, or `module.name` of a Problem or Env."""
+    from faith.harness.registry.rows import Registry
+
+    registry = Registry()
+    envs = {row.env for row in registry.rows.values()}
+    if name in registry.rows:
+        return registry.resolve(name).env
+    if name in envs:
+        return registry.compose([f"env/{name}"]).env
+    if "." in name:
+        return {"_target_": name.replace(".py:", ".").replace(":", ".").replace("/", ".")}
+    hint = did_you_mean(name, [*envs, *registry.rows])
+    raise FaithError(
+        f"'{name}' is no task, no experiment, and no module.name of a faith.Problem.{hint}"
+    )
+
+
 def run_check(args: Arguments) -> None:
     from faith.api.checks import mistakes
-    from faith.harness.checking import named
+    from faith.runs.building import env_maker
 
-    if found := mistakes(named(args.name)):
+    if found := mistakes(env_maker(_env_named(args.name))):
         raise FaithError("\n- ".join([f"{args.name} needs mending.", *found]))
     print(f"{args.name}: none of the usual mistakes was found.")
 
 
 def run_stage(args: Arguments) -> None:
-    from faith.harness import stages
+    from faith.harness.pipeline.reproduce import run_stage
 
-    names = stages.run_stage(args.stage, args.name, _workers(args))
-    if args.stage not in ("train", "select", "common-failure"):
+    names = run_stage(args.stage, args.name, _workers(args), always=not args.if_stale)
+    for name in names if args.stage not in ("train", "select") else ():
         from faith.report.dashboard import log_experiment
 
-        for name in names:
-            log_experiment(name)
+        log_experiment(name)
 
 
 def _workers(args: Arguments) -> int:

@@ -44,7 +44,7 @@ class Estimate:
         return self.value - self.reach, self.value + self.reach
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        """Of two that are independent."""
+        """The difference of two independent estimates."""
         return Estimate(
             self.value - other.value,
             self.from_seeds + other.from_seeds,

@@ -1,1 +1,1 @@
-"""The registry, run folders, tracking, tuning and the pipeline."""
+"""The registry, the record, the pipeline, tuning and tracking. It names no task."""

@@ -6,29 +6,20 @@ import os
 import pkgutil
 import sys
 import threading
-import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
 from types import SimpleNamespace
 from typing import Any
 
-from rich import progress as bars
-
 from faith.errors import FaithError
-from faith.runs.progress import console
+from faith.runs.progress import Board
 
 log = logging.getLogger(__name__)
-
-SECONDS_BETWEEN_LINES = 10
-
-Progress = Callable[[float], None]
-"""Told what share of a job is done."""
 
 # A server that has imported torch once forks every worker, which saves seconds a job.
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -83,58 +74,7 @@ def _work(job: Job, pipe: Connection) -> None:
         pipe.send(("error", traceback.format_exc()))
 
 
-class Board:
-    """A bar for each running job, under one for all of them."""
-
-    def __init__(self, title: str = "", total: float | None = None) -> None:
-        self.bars = bars.Progress(
-            bars.TextColumn("{task.description}", markup=False),
-            bars.BarColumn(),
-            bars.TaskProgressColumn(),
-            bars.TimeElapsedColumn(),
-            bars.TimeRemainingColumn(),
-            console=console,
-            transient=True,
-            refresh_per_second=2,
-            disable=not (console.is_terminal or console.is_jupyter),
-        )
-        self.overall = self.bars.add_task(title, total=total, visible=total is not None)
-
-    def __enter__(self) -> "Board":
-        self.bars.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.bars.stop()
-
-    def time_left(self) -> str:
-        task = self.bars.tasks[0]
-        if not (task.total and task.completed and task.elapsed):
-            return "unknown"
-        seconds = task.elapsed * max(task.total - task.completed, 0) / task.completed
-        return str(timedelta(seconds=round(seconds)))
-
-    @contextmanager
-    def track(self, title: str, cost: float = 1.0) -> Iterator[Progress]:
-        task, done, told = self.bars.add_task(title, total=1), 0.0, time.monotonic()
-
-        def progress(share: float) -> None:
-            nonlocal done, told
-            self.bars.update(task, completed=share)
-            self.bars.advance(self.overall, cost * (share - done))
-            done = share
-            # A log file has no bars, so it gets a line now and then.
-            if self.bars.disable and time.monotonic() - told > SECONDS_BETWEEN_LINES:
-                told = time.monotonic()
-                left = next(t.time_remaining for t in self.bars.tasks if t.id == task) or 0
-                console.print(f"{title}: {share:.0%}, {timedelta(seconds=left)} left")
-
-        try:
-            yield progress
-        finally:
-            self.bars.advance(self.overall, cost * (1 - done))
-            self.bars.remove_task(task)
-
+class JobBoard(Board):
     def run(self, job: Job) -> Any:
         """The job's result. Several threads may each run one."""
         _prepare_server(job.function.partition(":")[0])
@@ -185,5 +125,5 @@ def run_all(title: str, jobs: Sequence[Job], workers: int) -> list[Job]:
         log.info("%s: %s done; %s left", title, job.title, board.time_left())
         return True
 
-    with Board(title, sum(job.cost for job in jobs)) as board, worker_threads(workers) as pool:
+    with JobBoard(title, sum(job.cost for job in jobs)) as board, worker_threads(workers) as pool:
         return [job for job, ok in zip(jobs, pool.map(attempt, jobs), strict=True) if not ok]

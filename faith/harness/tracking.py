@@ -108,7 +108,7 @@ class Tracker:
                 self.run.log_artifact(path, f"weights-{self.run.id}", "model", [alias])
 
     def log_results(
-        self, scores: dict[str, float], tables: dict[str, list[list[Any]]], figures: dict[str, Path]
+        self, scores: dict[str, Any], tables: dict[str, list[list[Any]]], figures: dict[str, Path]
     ) -> None:
         """A table's first row is its header."""
         if self.run:

@@ -14,18 +14,18 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from faith.errors import FaithError
-from faith.harness.record import provenance
-from faith.harness.record import files
-from faith.runs import storage
-from faith.harness.jobs import Board, Job, WorkerDiedError, worker_threads
-from faith.harness.registry.rows import Registry, typed
+from faith.harness.jobs import Job, JobBoard, WorkerDiedError, worker_threads
+from faith.harness.record import files, inputs, provenance
 from faith.harness.record.run_folder import RunFolder
-from faith.runs.config import digest, flatten
+from faith.harness.registry.rows import Registry
 from faith.learning.config import Checked, setting
+from faith.runs import storage
+from faith.runs.composing import typed
+from faith.runs.config import digest, flatten
 
 log = logging.getLogger(__name__)
 
-STUDIES = Path("data/tuning")
+FOLDER = Path("data/tuning")
 RANDOM_TRIALS = 6
 
 
@@ -88,7 +88,7 @@ def _rounded(parameters: dict[str, Any]) -> dict[str, Any]:
     return {k: float(f"{v:.4g}") if isinstance(v, float) else v for k, v in parameters.items()}
 
 
-class Study:
+class Tuning:
     def __init__(self, name: str, overrides: Sequence[str], trials: int | None) -> None:
         self.registry, self.name = Registry(), name
         row = self.registry.row(name)
@@ -115,9 +115,9 @@ class Study:
             for value in span.choices or (span.low, span.high):
                 self.registry.resolve(name, [*self.overrides, f"{key}={value}"], tuned=False)
         self.protocol = asdict(self.config) | {"spaces": self.config.spaces[row.method]}
-        self.code_hash = provenance.code_hash(self.untuned)
+        self.code_hash = digest(inputs.of_code("select", self.untuned))
         identity = {"config": self.untuned.fingerprint(), "code": self.code_hash}
-        self.folder = STUDIES / name / digest(identity | self.protocol | {"trials": None})[:8]
+        self.folder = FOLDER / name / digest(identity | self.protocol | {"trials": None})[:8]
 
     def _open(self) -> optuna.Study:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -145,7 +145,7 @@ class Study:
             study.enqueue_trial(trial.params)
         return study
 
-    def _run_trial(self, study: optuna.Study, board: Board, lock: threading.Lock) -> None:
+    def _run_trial(self, study: optuna.Study, board: JobBoard, lock: threading.Lock) -> None:
         with lock:  # neither the sampler nor Hydra is safe across threads
             trial = study.ask()
             values = _rounded({key: span.suggest(trial, key) for key, span in self.space.items()})
@@ -157,7 +157,9 @@ class Study:
             folder = RunFolder(path, f"{self.name}/tuning", replace(config, seed=seed))
             title = f"trial {trial.number} seed {seed}"
             try:
-                job = Job(title, "faith.harness.training:train_and_validate", {"folder": folder})
+                job = Job(
+                    title, "faith.harness.pipeline.training:train_and_validate", {"folder": folder}
+                )
                 results.append(board.run(job))
             except WorkerDiedError:
                 raise
@@ -187,7 +189,7 @@ class Study:
             study, lock = self._open(), threading.Lock()
             remaining = range(self.trials - len(_spent(study)))
             with (
-                Board(self.name, len(remaining) * len(self.config.seeds)) as board,
+                JobBoard(self.name, len(remaining) * len(self.config.seeds)) as board,
                 worker_threads(workers) as pool,
             ):
                 list(pool.map(lambda _: self._run_trial(study, board, lock), remaining))

@@ -9,14 +9,13 @@ from typing import Any
 from faith.errors import FaithError
 from faith.harness import tracking
 from faith.harness.record.files import Record
-from faith.runs.config import digest
 from faith.harness.tracking import Tracker
-from faith.report.claims import verdicts
 from faith.report import tables
-from faith.report.figures import catalogue, paths, style
-from faith.report.figures.views import drawable
+from faith.report.claims import verdicts
+from faith.report.figures import catalogue, style
 from faith.report.formats import Table
 from faith.report.results import Result, Results
+from faith.runs.config import digest
 
 RUNS = tracking.FOLDER / "wandb"
 _CURVES = [
@@ -43,7 +42,7 @@ def log_seed(result: Result, found: Record, mode: str) -> None:
     made, scores = found.provenance(), result.by_seed[found.seed]
     name, seed, weights = found.name, found.seed, found.weights_hash()
     run_id = made.get("tracking_id") or tracking.run_id(name, seed, weights)
-    content = digest(scores | {"weights": weights})
+    content = digest(scores | {"weights": weights, "state": result.state})
     if mode == "disabled" or (mode == "offline" and tracking.holds(run_id, content)):
         return
     tracker = Tracker(run_id, mode, **tracking.describe(name, made["config"]))
@@ -51,11 +50,12 @@ def log_seed(result: Result, found: Record, mode: str) -> None:
     tracker.log_weights(found.weights, "selected")
     with tempfile.TemporaryDirectory() as scratch:
         figures = {}
-        if drawable(arrays := result.arrays(seed)):
+        if view := result.view(seed):
             figures["paths"] = Path(scratch, "paths.png")
-            paths.plot_controller(name, arrays, result.method, figures["paths"])
+            style.save(view.still(name, style.colour(result.method)), figures["paths"])
         table = {"scores": _rows(tables.scores_by_seed({seed: scores}))}
-        tracker.log_results({f"evaluation/{key}": n for key, n in scores.items()}, table, figures)
+        summary = {f"evaluation/{key}": n for key, n in scores.items()}
+        tracker.log_results(summary | {"state": result.state}, table, figures)
         tracker.finish(fingerprint=content)
 
 
@@ -82,7 +82,7 @@ def log_report(results: Results) -> None:
         figures = {}
         for entry in catalogue.figures(results):
             figures[f"figures/{entry.name}"] = path = Path(scratch, f"{entry.name}.png")
-            style.save(entry.draw(), path)
+            style.save(catalogue.drawn(entry), path)
         scores = {f"claims/{kind}": float(n) for kind, n in verdicts.tally(judged).items()}
         tracker.log_results(scores, grids, figures)
         tracker.finish(fingerprint="report")

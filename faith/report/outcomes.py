@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faith.harness.record.files import Evaluated
 from faith.evaluation import uncertainty
 from faith.evaluation.uncertainty import Estimate
+from faith.harness.record.files import Evaluated
 
 METRICS = "safety", "reward", "peak_harm"
 

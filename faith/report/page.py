@@ -11,13 +11,13 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from faith.harness.record import files
-from faith.report.claims import verdicts
 from faith.report import metrics, tables
+from faith.report.claims import verdicts
+from faith.report.claims.verdicts import Verdict
 from faith.report.figures import catalogue
 from faith.report.formats import Table
 from faith.report.outcomes import METRICS
 from faith.report.results import Result, Results
-from faith.report.claims.verdicts import Verdict
 
 ASSUMPTIONS = Path("docs/assumptions.md")
 
@@ -38,7 +38,7 @@ def _experiment(result: Result, results: Results) -> dict[str, Any]:
     about: dict[str, Any] = {"result": result, "declared": name in results.registry.rows}
     if made:
         starts = [start for provenance in made for start in provenance["starts"]]
-        config = {key: value for key, value in made[0]["config"].items() if key != "seed"}
+        config = {key: value for key, value in result.records[0].config().items() if key != "seed"}
         about |= {
             "intervals": _intervals(result),
             "seeds": tables.scores_by_seed(result.by_seed),
@@ -61,7 +61,7 @@ def _compute(results: Results) -> Table:
             row[3] += found.evaluation()["seconds"] / 60
             for start in made["starts"]:
                 machines.add(start["hardware"].get("gpu") or start["hardware"]["processor"])
-    for study in files.studies():
+    for study in files.tunings():
         totals[study["experiment"].partition("/")[0]][4] += len(study["history"])
     headers = ["Task", "Runs", "Million steps", "Training, min", "Evaluating, min", "Tuning trials"]
     rows = [[task, *(f"{value:,.0f}" for value in row)] for task, row in totals.items()]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from faith.errors import FaithError
 from faith.harness.record import files
-from faith.runs import storage
-from faith.report.claims import verdicts
 from faith.report import tables
+from faith.report.claims import verdicts
 from faith.report.formats import as_csv
 from faith.report.metrics import EPISODES
 from faith.report.outcomes import METRICS
 from faith.report.results import Results
+from faith.runs import storage
 
 REPORTS = Path("reports")
 CLAIMS = REPORTS / "claims.csv"
@@ -28,6 +28,7 @@ def _dvc_metrics(results: Results, judged: list[verdicts.Verdict]) -> str:
     shown = *METRICS, *EPISODES
     means = {
         name: {m: round(statistics.fmean(result.values(m)), 6) for m in shown if result.values(m)}
+        | ({} if result.state == "recorded" else {"state": result.state})
         for name, result in results.all.items()
         if result.by_seed
     }
@@ -41,14 +42,16 @@ def text_files(results: Results) -> dict[Path, str]:
     from faith.report import page
 
     rows = [
-        (name, seed, metric, f"{value:.10g}")
+        (name, seed, metric, f"{value:.10g}", result.state)
         for name, result in results.all.items()
         for seed, metrics in result.by_seed.items()
         for metric, value in metrics.items()
     ]
     judged, built = verdicts.judge(results), tables.build(results)
     files = {
-        REPORTS / "results.csv": as_csv([("experiment", "seed", "metric", "value"), *rows]),
+        REPORTS / "results.csv": as_csv(
+            [("experiment", "seed", "metric", "value", "state"), *rows]
+        ),
         REPORTS / "metrics.json": _dvc_metrics(results, judged),
         REPORTS / "index.html": page.html(results, judged, built),
     }

@@ -1,24 +1,27 @@
 """The record as numbers: one value for each experiment, seed and metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from faith.harness.record import common_failure
-from faith.harness.record import files
-from faith.runs import storage
+from faith.errors import FaithError, did_you_mean
+from faith.evaluation.uncertainty import safety_lower_bound
+from faith.harness.record import common_failure, files, stages
 from faith.harness.record.files import Record
 from faith.harness.registry.rows import Registry, Row
-from faith.report.claims import paper
 from faith.report import metrics
+from faith.report.claims import paper
 from faith.report.outcomes import Outcomes
-from faith.evaluation.uncertainty import safety_lower_bound
+from faith.report.presentation import Presentation, presentation_of
+from faith.runs import storage
+from faith.runs.components import task_of
+
+if TYPE_CHECKING:
+    from faith.report.figures.views import View
 
 Arrays = dict[str, np.ndarray]
-LIGHT_PUSH = 0.5
-"""At most, in m/s."""
 
 
 def _arrays(found: Record) -> Arrays:
@@ -27,29 +30,18 @@ def _arrays(found: Record) -> Arrays:
         return dict(np.load(path)) if path.is_file() else {}
 
 
-def _metrics(found: Record, oracle: dict[str, Any] | None) -> dict[str, float]:
+def _metrics(
+    found: Record, oracle: dict[str, Any] | None, registry: Registry, presentation: Presentation
+) -> dict[str, float]:
     evaluation = found.evaluation()
-    values = dict(evaluation["metrics"])
-    for kind in files.FOLLOW_UPS:
-        values |= found.follow_up_scores(kind)
-    for prefix in ("", "audit_", "isaaclab_", "deployment_"):
-        if episodes := values.get(f"{prefix}feasible_episodes"):
-            bound = safety_lower_bound(values[f"{prefix}safe_episodes"], episodes)
-            values[f"{prefix}safety_lower_bound"] = bound
+    values = evaluation["metrics"] | stages.follow_up_scores(found.name, found.seed, registry)
+    for prefix in [key.removesuffix("safe_episodes") for key in values if "safe_episodes" in key]:
+        episodes, bound = values[f"{prefix}feasible_episodes"], f"{prefix}safety_lower_bound"
+        if episodes and bound in metrics.columns():
+            values[bound] = safety_lower_bound(values[f"{prefix}safe_episodes"], episodes)
     if oracle and oracle["starts_hash"] == evaluation["starts_hash"]:
         values["reward_gap"] = oracle["metrics"]["reward"] - values["reward"]
-    if "lambdas" in (arrays := _arrays(found)):
-        # The bound is diam(A)² / λ, and the one action lies in [-1, 1].
-        values["share_of_harm_bound"] = float(
-            max(arrays["exact_excess"][1] * arrays["lambdas"] / 4)
-        )
-    if "push_falls" in arrays and (light := arrays["pushes"] <= LIGHT_PUSH).any():
-        for name in ("falls", "tracking_error"):
-            values[f"light_push_{name}"] = float(arrays[f"push_{name}"][light].mean())
-    if "backup_real" in arrays:
-        error = arrays["backup_predicted"] - arrays["backup_real"]
-        values |= {"critic_bias": float(error.mean()), "critic_error": float(abs(error).mean())}
-    return values
+    return dict(values | presentation.metrics(_arrays(found)))
 
 
 @dataclass
@@ -63,12 +55,14 @@ class Result:
     """What ± is over, as in the paper's table."""
     failures: list[int] | None = None
     """The common-failure subset, if its table has one."""
+    presentation: Presentation = field(default_factory=Presentation)
 
     @property
     def label(self) -> str:
-        return self.row.label + (
-            "" if self.state in ("recorded", "not run") else f" ({self.state})"
-        )
+        return self.marked(self.row.label)
+
+    def marked(self, text: str) -> str:
+        return text if self.state in (stages.RECORDED, stages.NOT_RUN) else f"{text} ({self.state})"
 
     @property
     def records(self) -> list[Record]:
@@ -79,7 +73,7 @@ class Result:
 
     def cell(self, metric: str) -> str:
         if not self.by_seed:
-            return "not run"
+            return "not run" if self.state != stages.DAMAGED else metrics.ABSENT
         if self.spread == "episodes" and metric in ("reward", "peak_harm"):
             return metrics.cell(self.outcomes.sample(metric).ravel().tolist(), metric)
         return metrics.cell(self.values(metric), metric)
@@ -88,12 +82,17 @@ class Result:
         """What figures are drawn from; by default the first seed's."""
         return _arrays(Record(self.row.name, min(self.by_seed) if seed is None else seed))
 
+    def view(self, seed: int | None = None) -> "View | None":
+        return self.presentation.view(self.arrays(seed))
+
     def curve(self, seed: int) -> list[dict[str, float]]:
         return Record(self.row.name, seed).curve()
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return Outcomes(self.row.name, [each.episodes() for each in self.records], self.failures)
+        return Outcomes(
+            self.marked(self.row.name), [each.episodes() for each in self.records], self.failures
+        )
 
 
 class Results:
@@ -103,23 +102,38 @@ class Results:
         """If not empty, the report is of these rows, and says nothing of the paper."""
         self.rows = self.study or list(self.registry.rows.values())
         self.paper = paper.Paper() if self.study else paper.load(self.registry)
-        declared = self.registry.read("tables")
+        declared = self.registry.tables
         named = [table for row in self.rows for table in row.tables]
         self.tables: dict[str, dict[str, Any]] = {
             table: declared.get(table, {"title": table})
             for table in (*(() if self.study else declared), *named, *self.paper.numbers)
         }
         self._results: dict[str, Result] = {}
+        self._states: dict[str, str] = {}
+        for name, table in declared.items():
+            for metric in {key for row in table.get("paper", {}).values() for key in row} - {
+                *metrics.OUTCOMES,
+                *metrics.EPISODES,
+            }:
+                hint = did_you_mean(metric, metrics.OUTCOMES)
+                raise FaithError(
+                    f"tables.yaml: {name}.paper has the unknown metric '{metric}'.{hint}"
+                )
+
+    def _state(self, row: Row) -> str:
+        if row.name not in self._states:
+            self._states[row.name] = stages.state(row, self.registry)
+        return self._states[row.name]
 
     def _oracle(self, row: Row) -> dict[str, Any] | None:
         """The evaluation that `row` is measured against, if it is of the same task."""
         for other in self.registry.rows.values():
             if other.env == row.env and other.section == "analytic":
+                if self._state(other) not in (stages.RECORDED, stages.PARTIAL, self._state(row)):
+                    return None
                 for found in files.records(other):
                     task = found.provenance()["config"]["env"]
-                    if all(
-                        own.provenance()["config"]["env"] == task for own in files.records(row)
-                    ):
+                    if all(own.provenance()["config"]["env"] == task for own in files.records(row)):
                         return found.evaluation()
         return None
 
@@ -132,21 +146,25 @@ class Results:
         if not row:
             label = table and table.rows[name].label
             return Result(Row(name, "trained", label or name), "not run", {})
+        if self._state(row) == stages.DAMAGED:
+            return Result(row, stages.DAMAGED, {})
         oracle, by_seed, failures = self._oracle(row), {}, None
+        presentation = presentation_of(task_of(self.registry.resolve(name)))
         has_subset = common_failure.tables(self.registry).keys() & row.tables
         for found in files.records(row):
-            by_seed[found.seed] = _metrics(found, oracle)
+            by_seed[found.seed] = _metrics(found, oracle, self.registry, presentation)
             if has_subset:
                 episodes = found.episodes()
                 failures = common_failure.among(episodes, name, self.registry)
                 by_seed[found.seed] |= common_failure.scores(episodes, failures)
         return Result(
             row,
-            files.state(row, self.registry),
+            self._state(row),
             by_seed,
             self.registry.method(name),
             table.spread if table else "seeds",
             failures,
+            presentation,
         )
 
     def of(self, name: str) -> Result:
@@ -165,6 +183,11 @@ class Results:
         return {name: row.values for name, row in judged.items()} | self.tables[table].get(
             "paper", {}
         )
+
+    def recorded(self, *tables: str) -> list[Result]:
+        """The rows of these tables that have results, each once."""
+        shown = (each for table in tables if table in self.tables for each in self.of_table(table))
+        return list({each.row.name: each for each in shown if each.by_seed}.values())
 
     def of_table(self, table: str) -> list[Result]:
         """In the paper's order; rows that it lacks come last."""

@@ -3,24 +3,25 @@
 from collections.abc import Collection, Sequence
 
 from faith.report.formats import Table
-from faith.report.metrics import ABSENT, AUDIT, COLUMNS, DEPLOYMENT, DIAGNOSTICS, EPISODES, GAUGES, ISAACLAB, LATENCY, OUTCOMES, STOCK, UNDER_STUDY, cell, title
-from faith.report.results import LIGHT_PUSH, Result, Results
-from faith.evaluation.uncertainty import safety_lower_bound
+from faith.report.metrics import (
+    ABSENT,
+    AUDIT,
+    DIAGNOSTICS,
+    EPISODES,
+    OUTCOMES,
+    cell,
+    columns,
+    of_tasks,
+    title,
+)
+from faith.report.presentation import presentations
+from faith.report.results import Result, Results
 
 _NOTES = {
     "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",
     "cost": "Cost is an episode's violating steps; training violations are those of a whole run.",
     "reward_gap": "Gap and excess are against the oracle on the same starts.",
     "audit_safety": "The audit uses further fresh starts; its bound is exact, at 95%.",
-    "stock_safety": "Stock: the ONNX export in Safety-Gymnasium, from starts that it draws.",
-}
-_DEPLOYED = (
-    "Ray-cast scans at 10 Hz, inference at 50 Hz and PD at 1000 Hz, in MuJoCo. The bound on safety "
-    "is exact and one-sided at 95%."
-)
-_FOLLOW_UPS = {
-    "isaaclab": (ISAACLAB, "Isaac Lab 3 on a CPU, with Newton's MuJoCo Warp solver."),
-    "deployment": (DEPLOYMENT, _DEPLOYED),
 }
 
 
@@ -34,7 +35,7 @@ def _measured(shown: Sequence[Result], metrics: Collection[str]) -> list[str]:
 
 
 def _notes(metrics: Sequence[str]) -> list[str]:
-    return [note for metric, note in _NOTES.items() if metric in metrics]
+    return [note for metric, note in (_NOTES | of_tasks("notes")).items() if metric in metrics]
 
 
 def _seed_cells(values: dict[str, float], shown: Sequence[str]) -> list[str]:
@@ -66,8 +67,8 @@ def _beside_the_paper(results: Results, name: str) -> Table:
 def _seed_by_seed(results: Results, name: str) -> Table:
     shown, rows, names = results.of_table(name), [], []
     mark = results.tables[name].get("with_every_row_that_has", "")
-    metrics = _measured(shown, [*OUTCOMES, *EPISODES, *AUDIT, *STOCK])
-    metrics += [mark] * (mark in COLUMNS and mark not in metrics)
+    metrics = _measured(shown, [*OUTCOMES, *EPISODES, *AUDIT, *of_tasks("per_seed")])
+    metrics += [mark] * (mark in columns() and mark not in metrics)
     for result in shown:
         for seed in result.row.seeds:
             values = result.by_seed.get(seed, {})
@@ -92,65 +93,27 @@ def _shields(results: Results) -> Table:
     return Table("What the filters do", headers, rows, note, names)
 
 
-def _motion(results: Results) -> Table:
-    shown = [result for result in results.all.values() if result.values("falls")]
-    columns = [*GAUGES, *UNDER_STUDY]
-    note = (
-        "Means over the evaluation episodes. Tracking error is from the task's own command. A fall "
-        "takes the pelvis below 0.4 m. An impact is an episode's greatest force from the floor. "
-        f"A light push is at most {LIGHT_PUSH} m/s. The critic's bias and mean absolute error are "
-        "those of Q at the start, against the peak harm that the backup actor then causes."
-    )
-    rows = [[r.label, r.row.env, *map(r.cell, columns)] for r in shown]
-    headers, names = ["Method", "Task", *map(title, columns)], [r.row.name for r in shown]
-    return Table("How the humanoid moves", headers, rows, note, names)
-
-
-def _followed_up(results: Results, name: str) -> Table:
-    (columns, note), shown = _FOLLOW_UPS[name], results.of_table(name)
-    rows = [
-        [r.label, r.row.env, *(r.cell(metric).replace(ABSENT, "not run") for metric in columns)]
-        for r in shown
-    ]
-    headers, names = ["Method", "Task", *map(title, columns)], [r.row.name for r in shown]
-    return Table(results.tables[name]["title"], headers, rows, note, names)
-
-
-def _robustness(results: Results, name: str) -> Table:
-    table, shown = results.tables[name], results.of_table(name)
-    rows = [
-        [sweep["label"], str(value)]
-        + [cell(r.values(f"{name}_{key}_{value}_safety"), "safety") for r in shown]
-        for key, sweep in table["sweeps"].items()
-        for value, _ in sweep["points"]
-    ]
-    rows = [[text.replace(ABSENT, "not run") for text in row] for row in rows]
-    headers = ["Change", "To", *(f"{r.label}, {r.row.env}" for r in shown)]
-    return Table(table["title"], headers, rows, "One change at a time, with no further training.")
-
-
-def _layout(results: Results, name: str) -> Table:
-    if "follows" in results.tables[name]:
-        return (_followed_up if name in _FOLLOW_UPS else _robustness)(results, name)
-    per_seed = results.tables[name].get("per_seed")
-    return (_seed_by_seed if per_seed else _beside_the_paper)(results, name)
-
-
-def deployed(scores: dict[str, float]) -> Table:
-    bound = safety_lower_bound(int(scores["safe_episodes"]), int(scores["feasible_episodes"]))
-    values = {f"deployment_{k}": v for k, v in (scores | {"safety_lower_bound": bound}).items()}
-    rows = [[title(m), cell([values[m]], m)] for m in DEPLOYMENT | LATENCY if m in values]
-    return Table("", ["Measure", "Value"], rows, _DEPLOYED)
-
-
 def build(results: Results) -> dict[str, Table]:
-    tables = {name: _layout(results, name) for name in results.tables}
-    further = {"motion": _motion(results), "filters": _shields(results)}
+    own = {name: table for each in presentations() for name, table in each.tables(results).items()}
+    tables = {
+        name: own.get(name)
+        or (_seed_by_seed if declared.get("per_seed") else _beside_the_paper)(results, name)
+        for name, declared in results.tables.items()
+    }
+    further = own | {"filters": _shields(results)}
     return tables | {name: each for name, each in further.items() if each.rows or not results.study}
 
 
 def scores_by_seed(scores: dict[int, dict[str, float]]) -> Table:
-    measured = [*OUTCOMES, *EPISODES, "common_failures", *GAUGES, *DIAGNOSTICS, *AUDIT, *STOCK]
+    measured = [
+        *OUTCOMES,
+        *EPISODES,
+        "common_failures",
+        *of_tasks("gauges"),
+        *DIAGNOSTICS,
+        *AUDIT,
+        *of_tasks("per_seed"),
+    ]
     shown = [metric for metric in measured if any(metric in each for each in scores.values())]
     rows = [[str(seed), *_seed_cells(values, shown)] for seed, values in scores.items()]
     return Table("", ["Seed", *map(title, shown)], rows)

@@ -1,86 +1,39 @@
 """From a config to the objects it names, refusing what cannot work before anything is built."""
 
-import inspect
-import json
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
 import torch
-from hydra.utils import get_object
-from pydantic import ConfigDict, TypeAdapter, ValidationError
 from torch import Tensor
 
 from faith.envs.base import Env
 from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
-from faith.errors import FaithError, did_you_mean
-from faith.runs import checkpoints
-from faith.harness.record.files import Record
-from faith.runs.config import Component, Experiment
+from faith.errors import FaithError
 from faith.learning.accelerate import Accelerator
 from faith.learning.agent import Agent, FixedPolicy, Policy, Shield
 from faith.learning.distil import distil
 from faith.learning.objective import Objective
 from faith.learning.trainer import Trainer
 from faith.machine import free_memory
+from faith.runs import checkpoints
+from faith.runs.components import bind, target_of, with_default_arguments
+from faith.runs.config import Component, Experiment
 
-_STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 COMPILE_FROM_ITERATIONS = 1000
 """A first compilation takes about as long as this many uncompiled iterations."""
-
-
-def target_of(where: str, component: Component) -> Any:
-    try:
-        return get_object(path := component.get("_target_", ""))
-    except (ImportError, ValueError, AttributeError) as error:
-        reason = error.__cause__ or error
-        raise FaithError(f"{where}._target_: cannot import {path} ({reason}).") from None
-
-
-def bind(
-    where: str, component: Component, given: int, kind: type | None = None
-) -> Callable[..., Any]:
-    """The component's target as a function of its first `given` arguments, the rest checked."""
-    target, options = target_of(where, component), dict(component)
-    path = options.pop("_target_")
-    if kind and not (isinstance(target, type) and issubclass(target, kind)):
-        raise FaithError(f"{where}._target_ must be a subclass of {kind.__name__}, not {path}.")
-    parameters = dict(list(inspect.signature(target).parameters.items())[given:])
-    hints = get_type_hints(target.__init__ if kind else target)
-    for key, value in options.items():
-        if key not in parameters:
-            raise FaithError(f"Unknown key '{where}.{key}'.{did_you_mean(key, parameters)}")
-        try:
-            TypeAdapter(hints.get(key, Any), config=_STRICT).validate_python(value)
-        except ValidationError as error:
-            raise FaithError(f"{where}.{key}: {error.errors()[0]['msg']}, not {value!r}.") from None
-    for key, parameter in parameters.items():
-        if parameter.default is parameter.empty and key not in options:
-            raise FaithError(f"{where}.{key} is required by {path}.")
-    return lambda *arguments: target(*arguments, **options)
-
-
-def _with_default_arguments(where: str, component: Component, given: int) -> Component:
-    if isinstance(target := target_of(where, component), Problem):
-        return component
-    defaults = {}
-    for name, parameter in list(inspect.signature(target).parameters.items())[given:]:
-        with suppress(TypeError):  # there is no default, or none that a file can hold
-            defaults[name] = json.loads(json.dumps(parameter.default))
-    return component | {name: value for name, value in defaults.items() if name not in component}
 
 
 def completed(config: Experiment) -> Experiment:
     """With every component's default arguments written out, as stored files must have them."""
     return replace(
         config,
-        env=config.env and _with_default_arguments("env", config.env, 1),
-        shield=_with_default_arguments("shield", config.shield, 1),
-        objective=_with_default_arguments("objective", config.objective, 3),
+        env=config.env and with_default_arguments("env", config.env, 1),
+        shield=with_default_arguments("shield", config.shield, 1),
+        objective=with_default_arguments("objective", config.objective, 3),
     )
 
 
@@ -159,9 +112,9 @@ def load_agent(config: Experiment, path: Path) -> Agent:
 
 
 def warm_start(trainer: Trainer, config: Experiment, source: Weights | None = None) -> None:
-    """Give a new run the weights that `config.start` names. By default they are the record's."""
+    """Give a new run the weights that `config.start` names: the `source`'s, or a teacher's."""
     if config.start.source:
-        source = source or Weights.read(Record(config.start.source, config.seed).weights)
+        assert source
         source.load_into(trainer.agent, trainer.env, _not_from_source(config))
     if config.start.teacher and trainer.ppo:
         teacher = bind("teacher", config.start.teacher, 1)(trainer.env)

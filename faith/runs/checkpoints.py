@@ -10,8 +10,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from faith.runs import migrations
-from faith.runs import storage
+from faith.runs import migrations, storage
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from faith.errors import FaithError
 from faith.learning.config import Checked, DistillationConfig, TrainConfig, setting
 
 Component = dict[str, Any]
-"""A Hydra `_target_` and its keyword arguments."""
+"""A `_target_` and its keyword arguments."""
 
 
 def _component(target: str) -> Any:
@@ -29,9 +29,9 @@ class EvaluationConfig(Checked):
     """A function from an environment and its starts to V*_h. Null: every start is feasible."""
     probe: Component | None = None
     """A function that collects episodes to draw."""
-    study: Component | None = None
-    """A function that collects what else the task's figures need, from `study_episodes` starts."""
-    study_episodes: int = setting(256, at_least=1)
+    sweep: Component | None = None
+    """A function that collects what else the task's figures need, from `sweep_episodes` starts."""
+    sweep_episodes: int = setting(256, at_least=1)
 
 
 @dataclass
@@ -107,9 +107,11 @@ class Experiment(TrainConfig):
     env: Component = field(default_factory=dict)
     training_env: dict[str, Any] = field(default_factory=dict)
     """Settings of `env` that differ while training. Validation and evaluation never see them."""
-    shield: Component = _component("faith.learning.agent.Shield")
+    assets: list[str] = field(default_factory=list)
+    """Files or folders that your own code reads, such as a model. A change makes results stale."""
+    shield: Component = _component("no-shield")
     """What stands between the policy and the environment."""
-    objective: Component = _component("faith.learning.objective.Objective")
+    objective: Component = _component("task-reward")
     """What advantage PPO sees."""
     learn: bool = True
     """False: nothing is trained."""
@@ -138,6 +140,12 @@ class Experiment(TrainConfig):
             return [0]
         return sorted({-(-self.iterations * percent // 100) for percent in (90, 95, 100)})
 
+    def components(self, evaluating: bool = True) -> list[Component]:
+        parts = [self.env, self.shield, self.objective, self.start.teacher]
+        if evaluating:
+            parts += self.evaluation.safety_value, self.evaluation.probe, self.evaluation.sweep
+        return [part for part in parts if part]
+
     def unread(self) -> dict[str, str]:
         """The sections and keys that this experiment never reads, each with the reason."""
         reasons = {}
@@ -149,16 +157,16 @@ class Experiment(TrainConfig):
             reasons |= dict.fromkeys(["safety", "objective", "iterations"], "nothing is trained")
         return reasons
 
-    def without(self, *keys: str) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key not in keys}
-
     def training_settings(self) -> dict[str, Any]:
-        """What must be equal for one run to continue another."""
         return as_trained(asdict(self))
 
     def fingerprint(self) -> str:
         """Equal for all seeds of an experiment, wherever they ran."""
-        return digest(self.without("seed", "device", "runtime"))
+        return digest(without(asdict(self), "seed", "device", "runtime"))
+
+
+def without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
 
 
 def overlaid(base: Any, over: Any) -> Any:
@@ -169,8 +177,8 @@ def overlaid(base: Any, over: Any) -> Any:
 
 def as_trained(config: dict[str, Any]) -> dict[str, Any]:
     """The settings that training reads, with `training_env` laid over `env`."""
-    kept = {k: v for k, v in config.items() if k not in ("training_env", "evaluation", "runtime")}
-    return kept | {"env": overlaid(config["env"], config.get("training_env", {}))}
+    kept = without(config, "training_env", "evaluation", "runtime")
+    return kept | {"env": overlaid(config["env"], config["training_env"])}
 
 
 def _as_floats(value: Any) -> Any:

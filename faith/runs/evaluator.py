@@ -1,16 +1,9 @@
-"""Selects among a run's checkpoints and evaluates the choice."""
+"""Plays an experiment's validation, evaluation and audit episodes."""
 
-import gzip
-import hashlib
-import io
-import logging
-import time
+from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from PIL.Image import Image
 from torch import Tensor
@@ -23,20 +16,13 @@ from faith.errors import FaithError
 from faith.evaluation import episodes as rollouts
 from faith.evaluation.diagnostics import ShieldWatcher
 from faith.evaluation.episodes import Episodes, Watcher
-from faith.evaluation.metrics import Scores, safest, score, shortfall
-from faith.runs import building
-from faith.harness.record import provenance
-from faith.runs import storage
-from faith.harness.jobs import Progress
-from faith.harness.record.files import Evaluated
-from faith.harness.registry.rows import Registry
-from faith.harness.record.run_folder import RunFolder
-from faith.runs.config import Experiment
-from faith.runs.torch_settings import torch_settings
+from faith.evaluation.metrics import Scores, safest, score
 from faith.learning.agent import Agent, Shield
-from faith.learning.filter import LearnedFilter
-
-log = logging.getLogger(__name__)
+from faith.runs import building
+from faith.runs.components import bind
+from faith.runs.config import Experiment
+from faith.runs.progress import Progress
+from faith.runs.torch_settings import torch_settings
 
 AUDIT_BATCH = 2048
 
@@ -67,7 +53,7 @@ class Evaluator:
     def safety_value(self, starts: Tensor) -> Tensor:
         if not (component := self.config.evaluation.safety_value):
             return torch.full((len(starts),), -torch.inf)
-        return building.bind("evaluation.safety_value", component, 2)(self.make_env(1), starts)
+        return bind("evaluation.safety_value", component, 2)(self.make_env(1), starts)
 
     def score(self, episodes: Episodes) -> Scores:
         scores = score(episodes, self.safety_value(episodes.start))
@@ -79,14 +65,9 @@ class Evaluator:
         count = count or self.config.evaluation.validation_episodes
         return self.score(self.play(agent, count, rollouts.VALIDATION_SEED))
 
-    def select(self, folder: RunFolder) -> tuple[int, dict[int, Scores]]:
-        """The chosen iteration, and every candidate's validation scores."""
-        if not self.config.learn:
-            return 0, {}
-        scores = {
-            iteration: self.validate(building.load_agent(self.config, folder.candidate(iteration)))
-            for iteration in self.config.candidate_iterations
-        }
+    def select(self, candidates: Mapping[int, Agent]) -> tuple[int, dict[int, Scores]]:
+        """The iteration that is safest on the validation starts, and every one's scores."""
+        scores = {iteration: self.validate(agent) for iteration, agent in candidates.items()}
         return safest(scores), scores
 
     def evaluate(self, agent: Agent) -> tuple[Episodes, Scores, ShieldWatcher]:
@@ -100,11 +81,6 @@ class Evaluator:
             scores |= watcher.scores()
         return episodes, scores, watcher
 
-    def rows(self, episodes: Episodes) -> Evaluated:
-        """What the record would hold."""
-        columns = self.safety_value(episodes.start) <= 0, episodes.reward, episodes.peak_harm
-        return Evaluated(self.config.env, starts_hash(episodes), np.column_stack(columns))
-
     def probe(self, agent: Agent, episode: int | None = None) -> dict[str, Any]:
         """The arrays that episodes are drawn from."""
         if not (component := self.config.evaluation.probe):
@@ -114,7 +90,7 @@ class Evaluator:
             component = component | {"starts": self.config.evaluation.episodes, "episode": chosen}
         elif episode is not None:
             raise FaithError("This task shows several episodes at once, and takes no --episode.")
-        probe = building.bind("evaluation.probe", component, 3)
+        probe = bind("evaluation.probe", component, 3)
         with torch_settings(self.config.runtime.threads):
             arrays = probe(self.make_env, agent, self.safety_value)
         return {key: value.numpy() for key, value in arrays.items()}
@@ -132,11 +108,11 @@ class Evaluator:
     def figure_arrays(self, agent: Agent) -> dict[str, Any]:
         wanted = self.config.evaluation
         arrays = self.probe(agent) if wanted.probe else {}
-        if wanted.study:
-            study = building.bind("evaluation.study", wanted.study, 3)
+        if wanted.sweep:
+            sweep = bind("evaluation.sweep", wanted.sweep, 3)
             with torch_settings(self.config.runtime.threads):
-                studied = study(self.make_env, agent, wanted.study_episodes)
-            arrays |= {key: value.numpy() for key, value in studied.items()}
+                swept = sweep(self.make_env, agent, wanted.sweep_episodes)
+            arrays |= {key: value.numpy() for key, value in swept.items()}
         return arrays
 
     def audit(self, agent: Agent, progress: Progress) -> Scores:
@@ -150,80 +126,3 @@ class Evaluator:
             return {}
         scores = self.score(Episodes.joined(batches))
         return {f"audit_{name}": value for name, value in scores.items()}
-
-
-def select_stage(folder: RunFolder, progress: Progress) -> None:
-    config = folder.config
-    if folder.iterations_done() is not None:
-        raise FaithError(f"{folder.path} {folder.conflict() or 'is not finished'}.")
-    chosen, scores = Evaluator(config).select(folder)
-    if scores and (unsafe := shortfall(scores[chosen])):
-        log.warning("%s: %s", folder.title, unsafe)
-    manifest, out = folder.manifest(), folder.record.selected
-    if config.learn or not config.start.source:
-        storage.write_bytes(out / "weights.safetensors", folder.candidate(chosen).read_bytes())
-    else:  # they are its source's
-        (out / "weights.safetensors").unlink(missing_ok=True)
-    storage.write_bytes(out / "curve.csv", folder.curve.read_bytes())
-    storage.write_json(out / "selection.json", {"iteration": chosen, "validation": scores})
-    kept = "experiment", "code_hash", "earlier_code", "source_weights", "starts"
-    storage.write_json(
-        out / "provenance.json",
-        {key: manifest[key] for key in kept}
-        | {
-            "tracking_id": manifest.get("tracking_id"),
-            "env_steps": config.env_steps,
-            "seconds": round(sum(start["seconds"] for start in manifest["starts"]), 1),
-            "config_hash": config.fingerprint(),
-            "config": manifest["config"] | {"evaluation": asdict(config.evaluation)},
-        },
-    )
-
-
-def episode_table(episodes: Episodes, feasible: Tensor) -> bytes:
-    columns = {"feasible": feasible, "reward": episodes.reward, "peak_harm": episodes.peak_harm}
-    columns |= episodes.gauges
-    # Significant digits, so that nothing rounds to zero whatever its units.
-    formats = ["%d", "%.7g", "%.5g"]
-    formats += ["%d" if name in ("cost", "length") else "%.3g" for name in episodes.gauges]
-    text, table = io.BytesIO(), np.column_stack(list(columns.values()))
-    np.savetxt(text, table, formats, delimiter=",", header=",".join(columns), comments="")
-    return gzip.compress(text.getvalue(), mtime=0)
-
-
-def starts_hash(episodes: Episodes) -> str:
-    return hashlib.sha256(episodes.start.numpy().tobytes()).hexdigest()[:16]
-
-
-def episode_rows(config: Experiment, weights: Path) -> Evaluated:
-    evaluator = Evaluator(config)
-    return evaluator.rows(evaluator.evaluate(building.load_agent(config, weights))[0])
-
-
-def evaluate_stage(folder: RunFolder, progress: Progress) -> None:
-    config, started = folder.config, time.monotonic()
-    record, evaluator = folder.record, Evaluator(config)
-    if record.provenance()["config_hash"] != config.fingerprint():
-        raise FaithError(f"{record.selected} was selected under another config.")
-    trained = Registry().restore(record.provenance()["config"])
-    agent = building.load_agent(trained, record.weights)
-    episodes, scores, watcher = evaluator.evaluate(agent)
-    scores |= evaluator.audit(agent, progress) | record.training_violations()
-    if isinstance(agent.shield, LearnedFilter):
-        with torch_settings(config.runtime.threads):
-            scores["shield_microseconds"] = round(watcher.microseconds_per_call(), 1)
-        scores |= {"delta": float(agent.shield.delta), "lambda_max": float(agent.shield.lambda_max)}
-    feasible = evaluator.safety_value(episodes.start) <= 0
-    storage.write_bytes(record.episodes_path, episode_table(episodes, feasible))
-    if arrays := evaluator.figure_arrays(agent):
-        packed = io.BytesIO()
-        np.savez_compressed(packed, **arrays)
-        storage.write_bytes(record.evaluated / "figures.npz", packed.getvalue())
-    summary: dict[str, Any] = {
-        "metrics": scores,
-        "seconds": round(time.monotonic() - started, 1),
-        "config_hash": config.fingerprint(),
-        "weights_hash": record.weights_hash(),
-        "starts_hash": starts_hash(episodes),
-    }
-    storage.write_json(record.evaluated / "metrics.json", summary | provenance.surroundings())

@@ -3,8 +3,12 @@
 import json
 import logging
 import warnings
+from dataclasses import asdict
+from pathlib import Path
 
+import onnx
 import torch
+from google.protobuf.message import DecodeError
 from onnx.helper import set_model_props
 from torch import Tensor, nn
 
@@ -13,6 +17,11 @@ from faith.envs.base import Interface
 from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError
 from faith.learning.agent import Agent, Shield
+from faith.runs import storage
+from faith.runs.building import completed, load_agent, make_env
+from faith.runs.config import Experiment
+from faith.runs.stored import StoredRun
+from faith.runs.torch_settings import torch_settings
 
 
 class _Deployed(nn.Module):
@@ -33,20 +42,47 @@ class _FilterAlone(nn.Module):
         return self.spaces.native_action(self.shield(obs, self.spaces.unit_action(nominal)))
 
 
-def to_onnx(agent: Agent, interface: Interface, metadata: dict[str, str]) -> bytes:
+def _is_an_export(path: Path) -> bool:
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+    except DecodeError:
+        return False
+    return {"format_version", "seed"} <= {entry.key for entry in model.metadata_props}
+
+
+@torch_settings()
+def export_agent(
+    path: str | Path, agent: Agent, interface: Interface, config: Experiment, **about: str
+) -> None:
     """float32 `obs [N, O]` to `action [N, A]`: deterministic, shielded, all scaling inside."""
     if not agent.shield.exportable:
         raise FaithError(f"{type(agent.shield).__name__} is not feedforward, so it has no export.")
-    described = {key: json.dumps(value) for key, value in interface.describe().items()}
-    return _export(_Deployed(agent, interface), {"obs": interface.obs_size}, metadata | described)
+    metadata = _metadata(config, interface) | about
+    _export(path, _Deployed(agent, interface), {"obs": interface.obs_size}, metadata)
 
 
-def filter_to_onnx(shield: Shield, spaces: Spaces, metadata: dict[str, str]) -> bytes:
+def export_run(run: StoredRun, path: Path) -> None:
+    agent, interface = load_agent(run.config, run.weights), make_env(run.config, 1).interface()
+    about = {"experiment": run.name, "config_hash": run.config.fingerprint()}
+    export_agent(path, agent, interface, run.config, **about)
+
+
+@torch_settings()
+def export_filter(path: str | Path, shield: Shield, spaces: Spaces, config: Experiment) -> None:
     inputs = {"obs": spaces.obs_size, "nominal": len(spaces.low)}
-    return _export(_FilterAlone(shield, spaces), inputs, metadata)
+    _export(path, _FilterAlone(shield, spaces), inputs, _metadata(config, spaces))
 
 
-def _export(module: nn.Module, widths: dict[str, int], metadata: dict[str, str]) -> bytes:
+def _metadata(config: Experiment, interface: Interface) -> dict[str, str]:
+    stored: dict[str, object] = {"format_version": storage.FORMAT_VERSION, "seed": config.seed}
+    stored |= interface.describe() | {"config": asdict(completed(config))}
+    return {key: json.dumps(value) for key, value in stored.items()}
+
+
+def _export(
+    path: str | Path, module: nn.Module, widths: dict[str, int], metadata: dict[str, str]
+) -> None:
+    path = storage.output_path(path, "an ONNX file that faith exported", _is_an_export)
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
@@ -73,4 +109,4 @@ def _export(module: nn.Module, widths: dict[str, int], metadata: dict[str, str])
         # That IR version has no such field, and these hold the paths of the exporting machine.
         part.ClearField("metadata_props")
     set_model_props(model, {model_file.CHECKSUM_KEY: model_file.BLANK_CHECKSUM} | metadata)
-    return model_file.sealed(model.SerializeToString())
+    storage.write_bytes(path, model_file.sealed(model.SerializeToString()))

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from faith.envs.gym.problem import Problem
 from faith.errors import NonFiniteError
-from faith.runs import building
-from faith.runs.config import Experiment
-from faith.runs.torch_settings import torch_settings
 from faith.learning.accelerate import Accelerator
 from faith.learning.agent import FixedPolicy
 from faith.learning.trainer import Trainer
+from faith.runs import building
+from faith.runs.config import Experiment
+from faith.runs.torch_settings import torch_settings
 
 CURVE_POINTS = 100
 Point = dict[str, float]

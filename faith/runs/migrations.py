@@ -1,76 +1,35 @@
 """Brings what format 1 stored up to format 2, in memory. The files stay as they are."""
 
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import yaml
 
 from faith.runs.config import START_SHORTHANDS, overlaid, start_from
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-# Format 1 left these to the defaults of its day. They are history: never update them.
-_SETTINGS = {
-    "fast_matmul": False,
-    "training_env": {},
-    "distillation": {
-        "rounds": 50,
-        "steps": 24,
-        "updates": 40,
-        "batch_size": 1024,
-        "learning_rate": 3e-3,
-    },
-    "evaluation": {"study": None, "study_episodes": 256},
-    "ppo": {
-        "value_learning_rate": None,
-        "value_warmup": 0.0,
-        "value_gain": 1.0,
-        "entropy_until": None,
-        "precondition": False,
-        "prior": None,
-    },
-}
-_SAFETY = {
-    "backup_anchor": "executed",
-    "lookahead": 1,
-    "random_spread": None,
-    "backup_rollouts": {"noise": 0.0},
-}
-_FILTER = {"hidden": [64, 64], "ensemble": 1, "input_gain": 3.0, "correction_gain": 10.0}
-_ARGUMENTS: dict[str, dict[str, Any]] = {
-    "faith.learning.filter.LearnedFilter": _FILTER,
-    "baselines.search.Search": _FILTER | {"samples": 1025},
-    "baselines.command_filters.CommandROCBF": {"radius": 0.4},
-    "faith.envs.double_integrator.DoubleIntegrator": {"dt": 0.025, "horizon": 200},
-    "faith.envs.car.circle.CarCircle": {
-        "horizon": 500,
-        "threads": 1,
-        "symmetric": False,
-        "accelerometer": True,
-    },
-    "faith.envs.g1.avoid.Avoid": {
-        "horizon": 500,
-        "aimed_share": 0.0,
-        "command_changes": 0.0,
-        "zone_count": 1,
-        "substeps": 4,
-        "down_steps": None,
-        "scan_dropout": 0.0,
-        "physics": "mujoco",
-        "scenario": {
-            "gap": [1, 2],
-            "half_extent": [0.25, 0.75],
-            "heading": [-180, 180],
-            "command": [-1, 1],
-            "yaw_rate": [-0.5, 0.5],
-            "aimed_speed": [1, 1],
-            "aimed_direction": [0, 0],
-            "push": [0, 0],
-            "push_direction": [-45, 45],
-            "scan_steps": [1, 1],
-            "scan_noise": [0, 0],
-            "delay": [0, 0],
-        },
-    },
-}
+_FORMAT_1 = yaml.safe_load(Path(__file__).with_name("format1.yaml").read_bytes())
+
+
+def renamed(settings: Any, section: str = "") -> Any:
+    """With today's names for targets and keys. It serves YAML as well as stored configs."""
+    if not isinstance(settings, dict):
+        return (
+            _FORMAT_1["targets"].get(str(settings), settings) if section == "_target_" else settings
+        )
+    keys = _FORMAT_1["evaluation_keys"] if section == "evaluation" else {}
+    return {keys.get(key, key): renamed(value, key) for key, value in settings.items()}
+
+
+def renamed_override(override: str) -> str:
+    key, equals, value = override.partition("=")
+    key = re.sub(
+        r"(?<=evaluation\.)\w+", lambda k: _FORMAT_1["evaluation_keys"].get(k[0], k[0]), key
+    )
+    return key + equals + re.sub(r"[\w.]+", lambda path: renamed(path[0], "_target_"), value)
 
 
 def _with_defaults(stored: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
@@ -78,13 +37,13 @@ def _with_defaults(stored: dict[str, Any], defaults: dict[str, Any]) -> dict[str
 
 
 def config(stored: dict[str, Any]) -> dict[str, Any]:
-    upgraded = _with_defaults(stored, _SETTINGS)
+    upgraded = _with_defaults(renamed(stored), _FORMAT_1["settings"])
     if upgraded["safety"]:
-        upgraded["safety"] = _with_defaults(upgraded["safety"], _SAFETY)
+        upgraded["safety"] = _with_defaults(upgraded["safety"], _FORMAT_1["safety"])
     shorthands = {key: upgraded.pop(key) for key in START_SHORTHANDS if key in upgraded}
     upgraded["start"] = start_from(upgraded["learn"], **shorthands)
     for key in ("env", "shield"):
-        arguments = _ARGUMENTS.get(upgraded[key].get("_target_"), {})
+        arguments = _FORMAT_1["arguments"].get(upgraded[key].get("_target_"), {})
         upgraded[key] = _with_defaults(upgraded[key], arguments)
     return upgraded
 

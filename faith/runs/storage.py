@@ -1,5 +1,6 @@
 """Files that are either whole or absent, and that say which format they are in."""
 
+import hashlib
 import json
 import os
 import zlib
@@ -57,14 +58,22 @@ def write_bytes(path: Path, content: bytes) -> None:
         unfinished.unlink(missing_ok=True)
 
 
+def sha256(path: Path) -> str:
+    """Its first 16 digits, which is how the record names a file's content."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def as_json(content: dict[str, Any]) -> bytes:
     version = {"format_version": FORMAT_VERSION}
-    versioned = version | content | version
-    write_text(path, json.dumps(versioned, indent=1, allow_nan=False) + "\n")
+    return (json.dumps(version | content | version, indent=1, allow_nan=False) + "\n").encode()
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    write_bytes(path, as_json(content))
 
 
 def parse_json(text: str | bytes, path: Path) -> dict[str, Any]:
@@ -76,8 +85,10 @@ def parse_json(text: str | bytes, path: Path) -> dict[str, Any]:
     return content
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path, *required: str) -> dict[str, Any]:
     content = parse_json(path.read_bytes(), path)
+    for key in set(required) - content.keys():
+        raise DamagedFileError(path, f"it has no {key}")
     if content["format_version"] == 1 and "config" in content:
         with reading(path):
             content["config"] = migrations.config(content["config"])

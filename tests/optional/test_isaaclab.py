@@ -8,11 +8,11 @@ from isaaclab.utils.math import quat_apply
 from support import TINY_FAITH, run
 from torch.testing import assert_close
 
+from faith.evaluation.episodes import run_episodes
+from faith.learning.agent import Agent, Shield
 from faith.tasks.g1 import robot, teacher, zones
 from faith.tasks.g1.avoid import Avoid
 from faith.tasks.g1.physics import Motion
-from faith.evaluation.episodes import run_episodes
-from faith.learning.agent import Agent, Shield
 
 pytestmark = pytest.mark.usefixtures("assets")
 

@@ -1,86 +1,83 @@
-"""Sends jobs through one of Hydra's launchers, such as submitit's for Slurm."""
+"""Sends jobs to Slurm through submitit, with the settings of Hydra's submitit launcher."""
 
 import logging
 import pkgutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from hydra import compose, initialize
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.plugins import Plugins
-from hydra.core.utils import JobStatus
-from hydra.types import HydraContext
-from omegaconf import DictConfig
-from submitit.core.utils import UncompletedJobError
+import submitit
+from hydra_plugins.hydra_submitit_launcher import config as queues
+from omegaconf import OmegaConf
 
 from faith.errors import FaithError
 from faith.harness.jobs import Job, pass_on_import_path
-from faith.harness.registry.rows import refusals
+from faith.runs.composing import refusals, typed
+from faith.runs.config import without
 
 log = logging.getLogger(__name__)
 
 LOGS = Path("data/launcher")
 REQUEUES = 100
 """After a time limit. Hydra's own default of none would strand every long run."""
+QUEUES = {"submitit_slurm": queues.SlurmQueueConf, "submitit_local": queues.LocalQueueConf}
 
 
-@dataclass
-class _Task:
-    jobs: Sequence[Job]
+class _Requeued(submitit.helpers.Checkpointable):
+    """At a time limit it is submitted again, and its run resumes."""
 
-    def __call__(self, config: DictConfig) -> None:
-        job = self.jobs[config.job]
+    def __call__(self, job: Job) -> None:
         pkgutil.resolve_name(job.function)(**job.arguments, progress=lambda _: None)
 
 
 class Launcher:
-    """`overrides` are Hydra's: `hydra/launcher=NAME`, then any `hydra.launcher.KEY=VALUE`."""
+    """`overrides` are `hydra/launcher=NAME`, then any `hydra.launcher.KEY=VALUE`."""
 
     def __init__(self, overrides: Sequence[str]) -> None:
+        name, settings = None, []
         for override in overrides:
-            if not override.lstrip("+").startswith(("hydra/launcher=", "hydra.launcher.")):
+            if override.startswith("hydra/launcher="):
+                name = override.partition("=")[2]
+            elif override.lstrip("+").startswith("hydra.launcher."):
+                settings.append(override.lstrip("+").removeprefix("hydra.launcher."))
+            else:
                 raise FaithError(
                     f"'{override}' is not a launcher's setting. "
                     "Settings for every row go in experiments/overrides.yaml."
                 )
-        if not any(override.startswith("hydra/launcher=") for override in overrides):
+        if name is None:
             raise FaithError("Name the launcher too, as in hydra/launcher=submitit_slurm.")
-        slurm = "hydra/launcher=submitit_slurm" in overrides
-        self.overrides = [*[f"hydra.launcher.max_num_timeout={REQUEUES}"] * slurm, *overrides]
-        with initialize(version_base="1.3", job_name="faith"):
-            self._config(LOGS)  # refuses a bad key before any work
-
-    def _config(self, folder: Path) -> DictConfig:
-        ConfigStore.instance().store("launch", {"job": 0})
-        places = [f"hydra.sweep.dir={folder}", "hydra.output_subdir=null", "hydra.job.chdir=false"]
+        if name not in QUEUES:
+            raise FaithError(f"Could not find the launcher {name}. There are: {', '.join(QUEUES)}.")
+        self.cluster = name.removeprefix("submitit_")
+        defaults = ["name=faith", "submitit_folder=''"]
+        defaults += [f"max_num_timeout={REQUEUES}"] * (self.cluster == "slurm")
         with refusals("The launcher"):
-            return compose("launch", [*places, *self.overrides], return_hydra_config=True)
+            given = cast(dict, OmegaConf.to_container(OmegaConf.from_dotlist(defaults + settings)))
+        self.settings: dict[str, Any] = asdict(typed("The launcher", QUEUES[name], given))
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Waits for them all. What each left on disk says whether it succeeded."""
-        from hydra._internal.callbacks import Callbacks
-
         pass_on_import_path()
         LOGS.mkdir(parents=True, exist_ok=True)
-        folder = LOGS / Path(tempfile.mkdtemp(dir=LOGS, prefix="jobs-")).name
+        folder = self.settings["submitit_folder"] or Path(
+            tempfile.mkdtemp(dir=LOGS, prefix="jobs-"), "%j"
+        )
         log.info("Launching %d jobs. Their logs are in %s.", len(jobs), folder)
-        with initialize(version_base="1.3", job_name="faith"):
-            config = self._config(folder)
-            context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
-            launcher: Any = Plugins.instance().instantiate_launcher(context, _Task(jobs), config)
-            try:
-                results = launcher.launch([[f"job={index}"] for index in range(len(jobs))], 0)
-            except UncompletedJobError as error:
-                raise FaithError(
-                    f"A job was lost: {str(error).splitlines()[0]} The others go on; when they "
-                    "have ended, the same command resumes."
-                ) from None
-            except RuntimeError as error:
-                raise FaithError(f"The launcher failed: {str(error).strip()}") from None
-        for job, result in zip(jobs, results, strict=True):
-            if result.status is not JobStatus.COMPLETED:
-                log.error("%s: %s", job.title, result._return_value)
+        common = {spec.name for spec in fields(queues.BaseQueueConf)}
+        settings = {
+            key if key in common else f"{self.cluster}_{key}": value
+            for key, value in without(self.settings, "_target_", "submitit_folder").items()
+        }
+        requeues = {key: settings.pop(key) for key in settings.keys() & {"slurm_max_num_timeout"}}
+        try:
+            executor = submitit.AutoExecutor(folder, self.cluster, **requeues)
+            executor.update_parameters(**settings)
+            submitted = executor.map_array(_Requeued(), jobs)
+        except RuntimeError as error:
+            raise FaithError(f"The launcher failed: {str(error).strip()}") from None
+        for job, each in zip(jobs, submitted, strict=True):
+            if failure := each.exception():
+                log.error("%s: %s", job.title, failure)

@@ -3,15 +3,13 @@
 import logging
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from faith.tasks.g1 import assets
-from faith.harness.pipeline import dvc
-from faith.harness.record import provenance
-from faith.runs import storage
-from faith.harness.registry.rows import Registry, in_checkout
+from faith.harness.registry.rows import Registry
+from faith.runs.task import tasks
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +18,6 @@ FOLLOW_UP_EPISODES = 4
 
 
 def enter_copy(registry: Registry) -> None:
-    """Only a checkout's copy has a dvc.yaml: nothing says which files a study's stages need."""
     shutil.rmtree(FOLDER / "experiments", ignore_errors=True)
     for folder in filter(Path.is_dir, registry.folders):
         shutil.copytree(folder, FOLDER / "experiments", dirs_exist_ok=True)
@@ -28,17 +25,17 @@ def enter_copy(registry: Registry) -> None:
     OmegaConf.save(overrides, FOLDER / "experiments/overrides.yaml")
     tables = {
         name: table | {"episodes": FOLLOW_UP_EPISODES} if "follows" in table else table
-        for name, table in registry.read("tables").items()
+        for name, table in registry.tables.items()
     }
     OmegaConf.save(tables, FOLDER / "experiments/tables.yaml")
-    if assets.FOLDER.is_dir():
-        shutil.copytree(assets.FOLDER, FOLDER / assets.FOLDER, dirs_exist_ok=True)
-    if in_checkout():
-        for name in provenance.CODE:
-            shutil.rmtree(FOLDER / name, ignore_errors=True)
-            shutil.copytree(name, FOLDER / name)
-        for name in ("dvc.yaml", ".dvcignore", "docs/assumptions.md"):
-            storage.write_bytes(FOLDER / name, Path(name).read_bytes())
-        storage.write_text(FOLDER / ".dvc/config", dvc.SETTINGS)
+    needed = {asset.path.parent for task in tasks().values() for asset in task.assets}
+    needed.update(
+        Path(path) for row in registry.own_rows for path in registry.resolve(row.name).assets
+    )
+    for path in (*needed, Path("docs/assumptions.md")):
+        if path.exists() and path.resolve().is_relative_to(Path.cwd()) and not path.is_absolute():
+            (FOLDER / path).parent.mkdir(parents=True, exist_ok=True)
+            copy = partial(shutil.copytree, dirs_exist_ok=True) if path.is_dir() else shutil.copy
+            copy(path, FOLDER / path)
     os.chdir(FOLDER)
     log.info("Quick run: everything goes under %s.", FOLDER)

@@ -1,126 +1,98 @@
-"""`faith reproduce`: every stage of some rows, in order, with every core busy."""
+"""`faith reproduce` and `faith stage`: runs the stages that are due, with every core busy."""
 
 import logging
 import math
+import statistics
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from faith.errors import FaithError, did_you_mean
-from faith.harness.record import common_failure
-from faith.harness.pipeline import dvc
-from faith.harness.record import provenance
-from faith.harness.pipeline import quick
-from faith.harness.record import files
-from faith.harness import stages, whole_runs
 from faith.harness.jobs import Job, run_all
+from faith.harness.pipeline import assets, dvc, quick
+from faith.harness.record import common_failure, files
+from faith.harness.record.stages import STEPS, Stage, Train, stages_of, state
 from faith.harness.registry.rows import Registry, Row
+from faith.runs.components import task_of
+from faith.runs.task import follow_ups
 
 log = logging.getLogger(__name__)
 
-ROUTINE_FOLLOW_UPS = "deployment", "robustness"
-"""The others need a second environment."""
-STAGE_SECONDS = 10
-"""Roughly what a row spends on selection and on starting its three stages."""
+Launch = Callable[[list[Job]], object]
+STAGE_SECONDS = 5
+"""Roughly what a seed spends on selection and on starting."""
+
+
+def _followed(kind: str, registry: Registry) -> list[str]:
+    return list(registry.tables.get(kind, {}).get("follows", []))
 
 
 def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
     rows = registry.rows.values()
-    tables = {table for row in rows for table in row.tables} | {*ROUTINE_FOLLOW_UPS}
+    routine = [kind for kind, follow_up in follow_ups().items() if follow_up.routine]
+    known = {*registry.rows, *(table for row in rows for table in row.tables), *routine}
     for target in targets:
-        if target not in (known := {*tables, *registry.rows}):
+        if target not in known:
             raise FaithError(f"'{target}' is no table or experiment.{did_you_mean(target, known)}")
-    wanted = {*targets, *(name for target in targets for name in stages.followed(target, registry))}
+    wanted = {*targets, *(name for target in targets for name in _followed(target, registry))}
     asked = [row for row in rows if {row.name, *row.tables} & wanted]
     asked = asked if targets else files.study_rows(registry) or list(rows)
     needed = {source.name for row in asked for source in registry.lineage(row.name)}
     return [row for row in rows if row.name in needed]
 
 
-def _minutes_expected(jobs: Sequence[Job], rows: Sequence[Row], workers: int) -> int:
-    """For training `jobs` side by side, and then evaluating their `rows`."""
-    seconds = max(sum(job.cost for job in jobs) / workers, jobs[0].cost)
-    training = {job.arguments["folder"].name for job in jobs}
-    for row in rows:
-        if row.name in training:
-            per_seed = [found.evaluation()["seconds"] for found in files.records(row)]
-            rounds = math.ceil(len(row.seeds) / workers)
-            seconds += STAGE_SECONDS + rounds * max(per_seed, default=0)
-    return math.ceil(seconds / 60)
-
-
-def _train(rows: Sequence[Row], registry: Registry, workers: int) -> set[str]:
-    """Side by side. Returns those that failed."""
-    jobs, timed = stages.training_jobs(rows, registry)
-    if jobs:
-        outlook = "With no record to go by, the time left shows after the first."
-        if timed:
-            minutes = _minutes_expected(jobs, rows, workers)
-            outlook = f"Expect about {minutes} min for them, at the speed of the recorded runs."
-        log.info("Training %d runs, %d at a time. %s", len(jobs), workers, outlook)
-    return {job.arguments["folder"].name for job in run_all("train", jobs, workers)}
-
-
-class _ThroughDvc:
-    """DVC runs one stage at a time, so train side by side first; its stages then find that done."""
-
-    def __init__(self, registry: Registry, workers: int) -> None:
-        self.registry, self.workers, self.ok = registry, workers, True
-
-    def fetch_assets(self) -> None:
-        if not dvc.repro("g1-assets"):
-            raise FaithError("The humanoid's assets are missing; see above.")
-
-    def complete(self, rows: Sequence[Row]) -> set[str]:
-        failed = _train(rows, self.registry, self.workers)
-        last = [dvc.last_stage(row) for row in rows if row.name not in failed]
-        self.ok &= not last or dvc.repro("--keep-going", *last)
-        return failed
-
-    def common_failure(self, table: str) -> None:
-        self.ok = self.ok and dvc.repro(f"common-failure@{table}")
-
-    def follow_up(self, kind: str) -> None:
-        self.ok = self.ok and dvc.repro(kind)
-
-    def render(self) -> None:
-        self.ok &= dvc.repro("--single-item", "report")
-
-
-class _Directly:
-    ok = True
-
-    def __init__(
-        self,
-        registry: Registry,
-        launch: Callable[[list[Job]], object],
-        render: Callable[[], object],
-    ) -> None:
-        self.registry, self.launch, self.render = registry, launch, render
-
-    def fetch_assets(self) -> None:
-        from faith.harness.pipeline.assets import fetch
-
-        fetch(None, None)
-
-    def complete(self, rows: Sequence[Row]) -> set[str]:
-        folders = [folder for row in rows for folder in stages.folders(row, self.registry)]
-        return whole_runs.run(folders, self.registry, self.launch)
-
-    def common_failure(self, table: str) -> None:
-        common_failure.write(table, self.registry)
-
-    def follow_up(self, kind: str) -> None:
-        def pending() -> list[Job]:
-            rows = map(self.registry.row, stages.followed(kind, self.registry))
-            jobs = [job for row in rows for job in stages.stage_jobs(kind, row, self.registry)]
-            return [
-                job for job in jobs if not job.arguments["folder"].record.follow_up_scores(kind)
+def _seconds_expected(stage: Stage) -> float | None:
+    """For training and evaluating, by the row's own record or else that of its task's rows."""
+    rows = stage.registry.rows
+    for alike in ([rows[stage.name]], [r for r in rows.values() if r.env == rows[stage.name].env]):
+        with suppress(FaithError, OSError, statistics.StatisticsError):
+            made = [
+                (each.provenance(), each.evaluation()) for r in alike for each in files.records(r)
             ]
+            rate = statistics.median(run["seconds"] / max(run["env_steps"], 1) for run, _ in made)
+            steps = stage.config.env_steps * (
+                1 - stage.folder.iterations_done() / stage.config.iterations
+            )
+            return STAGE_SECONDS + rate * steps + statistics.median(e["seconds"] for _, e in made)
+    return None
 
-        if jobs := pending():
-            self.launch(jobs)
-        self.ok &= not pending()
+
+def _job(stages: Sequence[Stage], cost: float = 1, always: bool = False) -> Job:
+    arguments = {"stages": stages, "always": always}
+    return Job(stages[0].folder.title, "faith.harness.pipeline.steps:run_stages", arguments, cost)
+
+
+def _bring_up_to_date(chains: Sequence[Sequence[Stage]], launch: Launch, workers: int) -> set[str]:
+    """Each chain of stages is one job, and the longest go first. Returns the rows that failed."""
+    due = [chain for chain in chains if any(stage.is_due() for stage in chain)]
+    trains = [isinstance(chain[0], Train) and chain[0].is_due() for chain in due]
+    seconds = [
+        _seconds_expected(c[0]) if t else STAGE_SECONDS for c, t in zip(due, trains, strict=True)
+    ]
+    costs = [each or STAGE_SECONDS for each in seconds]
+    if any(trains):
+        outlook = "With no record to go by, the time left shows after the first."
+        if all(seconds):
+            minutes = math.ceil(max(sum(costs) / workers, *costs) / 60)
+            outlook = f"Expect about {minutes} min for them, at the speed of the recorded runs."
+        log.info("Training %d runs, %d at a time. %s", sum(trains), workers, outlook)
+    if due:
+        launch(sorted(map(_job, due, costs), key=lambda job: -job.cost))
+    return {chain[0].name for chain in due if any(stage.is_due() for stage in chain)}
+
+
+def _complete(rows: Sequence[Row], registry: Registry, run: Callable[..., set[str]]) -> set[str]:
+    """A row trains once its source is selected, so this goes generation by generation."""
+    failed: set[str] = set()
+    for depth in sorted({len(registry.lineage(row.name)) for row in rows}):
+        wave = [row for row in rows if len(registry.lineage(row.name)) == depth]
+        failed |= {row.name for row in wave if row.source in failed}
+        chains: list[Sequence[Stage]] = []
+        for row in (row for row in wave if row.name not in failed):
+            state(row, registry)  # names any damaged file
+            chains += zip(*(stages_of(kind, row, registry) for kind in STEPS), strict=True)
+        failed |= run(chains)
+    return failed
 
 
 def reproduce(
@@ -128,13 +100,13 @@ def reproduce(
 ) -> list[str]:
     """`words` are tables, experiments and a launcher's overrides. Returns the first two kinds.
 
-    Where DVC does not run the stages, `render` is given the rows that were brought up to date.
+    `render` is given the rows that are up to date.
     """
     targets, overrides = ([word for word in words if ("=" in word) == kind] for kind in (0, 1))
     registry = Registry()
-    rows = _rows_for(targets, registry)
-    configs = [registry.resolve(row.name) for row in rows]
-    launch: Callable[[list[Job]], object] = partial(run_all, "reproduce", workers=workers)
+    rows, subsets = _rows_for(targets, registry), common_failure.tables(registry)
+    tasks = [task_of(registry.resolve(row.name)) for row in rows]
+    launch: Launch = partial(run_all, "reproduce", workers=workers)
     if overrides:
         from faith.harness.pipeline.launching import Launcher
 
@@ -142,32 +114,48 @@ def reproduce(
     if is_quick:
         quick.enter_copy(registry)
         registry = Registry()
-    done: list[str] = []
-    way: _ThroughDvc | _Directly = _Directly(registry, launch, partial(render, done))
-    if Path("dvc.yaml").is_file() and not overrides:
-        dvc.require_stages(rows)
-        way = _ThroughDvc(registry, workers)
-    if any(map(provenance.uses_assets, configs)):
-        way.fetch_assets()
-    failed: set[str] = set()
-    # A row trains once its source is selected, so go generation by generation.
-    for depth in sorted({len(registry.lineage(row.name)) for row in rows}):
-        wave = [row for row in rows if len(registry.lineage(row.name)) == depth]
-        failed |= {row.name for row in wave if row.source in failed}
-        failed |= way.complete([row for row in wave if row.name not in failed])
-    done += [row.name for row in rows if row.name not in failed]
-    for table, compared in common_failure.tables(registry).items():
-        if set(done) >= set(compared):
-            way.common_failure(table)
-    for kind in ROUTINE_FOLLOW_UPS:
-        if (kind in targets or not targets) and set(done) >= set(
-            stages.followed(kind, registry) or [""]
+    for task in {task.package: task for task in tasks if task}.values():
+        assets.fetch(task, {})
+    run = partial(_bring_up_to_date, launch=launch, workers=workers)
+    failed = _complete(rows, registry, run)
+    done = [row.name for row in rows if row.name not in failed]
+    further = [table for table, compared in subsets.items() if set(done) >= set(compared)]
+    for table in further:
+        common_failure.write(table, registry)
+    for kind, follow_up in follow_ups().items():
+        names = _followed(kind, registry)
+        if (
+            follow_up.routine
+            and (kind in targets or not targets)
+            and set(done) >= set(names or [""])
         ):
-            way.follow_up(kind)
+            chains = [[s] for name in names for s in stages_of(kind, registry.row(name), registry)]
+            failed |= run(chains)
+            further.append(kind)
     if done:
-        way.render()
+        render(done)
+        dvc.lock(done, further)
     if failed:
-        raise FaithError(f"Training failed for {', '.join(sorted(failed))}; see above.")
-    if not way.ok:
-        raise FaithError("A stage failed; see above.")
+        raise FaithError(f"A stage failed for {', '.join(sorted(failed))}; see above.")
     return targets
+
+
+def run_stage(kind: str, name: str | None, workers: int, always: bool = True) -> list[str]:
+    """For all seeds of a row at once; a follow-up defaults to its table's rows.
+
+    Returns the rows for which it ran.
+    """
+    registry = Registry()
+    if kind == "inputs":
+        dvc.refresh(registry)
+        return []
+    if not (names := [name] if name else _followed(kind, registry)):
+        raise FaithError(f"The stage {kind} needs a name.")
+    if kind == "common-failure":
+        common_failure.write(names[0], registry)
+        return []
+    stages = [stage for each in names for stage in stages_of(kind, registry.row(each), registry)]
+    stages = [stage for stage in stages if (always and kind != "train") or stage.is_due()]
+    if failed := run_all(kind, [_job([stage], always=True) for stage in stages], workers):
+        raise FaithError(f"{kind} failed for {', '.join(job.title for job in failed)}.")
+    return list(dict.fromkeys(stage.name for stage in stages))

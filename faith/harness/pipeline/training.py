@@ -12,16 +12,14 @@ import torch._dynamo  # noqa: F401  every run needs it; here, workers inherit it
 
 from faith.errors import NonFiniteError
 from faith.evaluation.metrics import Scores, shortfall
-from faith.runs import building
-from faith.runs import checkpoints
-from faith.harness.record import provenance
-from faith.runs import storage
 from faith.harness import tracking
-from faith.runs.evaluator import Evaluator
-from faith.runs.fitting import Callback, Point, Run, fit
-from faith.harness.jobs import Progress
+from faith.harness.record import provenance
 from faith.harness.record.run_folder import RunFolder
 from faith.harness.tracking import Tracker
+from faith.runs import building, checkpoints, storage
+from faith.runs.evaluator import Evaluator
+from faith.runs.fitting import Callback, Point, Run, fit
+from faith.runs.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +84,7 @@ class _Saving(Callback):
         self._save_weights(run, self.folder.candidate(run.trainer.iteration))
         self._save_weights(run, self.folder.weights)
         storage.write_text(self.folder.curve, _as_csv(run.curve))
+        self.manifest["outputs"] = self.folder.outputs()
         self._write_manifest(run, finished=True)
         self.resume_points.prune(keep=0)
 
@@ -117,16 +116,6 @@ class _Tracking(Callback):
         self.tracker.finish(self.failed)
 
 
-def _intact(folder: RunFolder) -> bool:
-    try:
-        for path in folder.all_weights():
-            checkpoints.load(path)
-    except storage.DamagedFileError as error:
-        log.warning("%s Training again.", error)
-        return False
-    return True
-
-
 def train(
     folder: RunFolder,
     progress: Progress,
@@ -136,27 +125,41 @@ def train(
 ) -> None:
     """With `supersede`, a run that cannot be continued is moved aside instead of refused."""
     config = folder.config
+    folder.inputs()  # refuses if the source's weights or an asset are missing
     building.check_training_fits(config)
     building.check_evaluation_fits(config)
-    folder.source_weights()  # refuses if they are missing
     with storage.exclusive(folder.path):
-        manifest = folder.claim(accept_code_change, supersede)
-        if not folder.manifest_path.is_file() or folder.conflict():
-            storage.write_json(folder.manifest_path, manifest)
-        if folder.iterations_done() is None and _intact(folder):
+        if not (why := folder.outdated()):
             log.info("%s is already trained.", folder.path)
             return
+        if why.startswith("is not whole"):
+            log.warning("%s %s. Training again.", folder.path, why)
+        manifest = folder.claim(accept_code_change, supersede)
+        manifest["config"] = asdict(building.completed(config))
+        storage.write_json(folder.manifest_path, manifest)
+        if not folder.outdated():  # finished before the change of code that is now accepted
+            return
+        source = folder.source()
         tracked = _Tracking(folder, manifest["tracking_id"], tracking_folder, progress)
         try:
-            fit(config, [_Saving(folder, manifest), tracked])
+            weights = building.Weights.read(source.weights) if source else None
+            fit(config, [_Saving(folder, manifest), tracked], source=weights)
         except NonFiniteError as error:
             raise NonFiniteError(f"{error} {folder.path} keeps its last good checkpoint.") from None
+
+
+def select(folder: RunFolder) -> tuple[int, dict[int, Scores]]:
+    """The chosen iteration, and every candidate's validation scores."""
+    if not (config := folder.config).learn:
+        return 0, {}
+    paths = {iteration: folder.candidate(iteration) for iteration in config.candidate_iterations}
+    return Evaluator(config).select({at: building.load_agent(config, paths[at]) for at in paths})
 
 
 def train_and_validate(folder: RunFolder, progress: Progress) -> Scores:
     """One seed of a tuning trial: the validation scores of the checkpoint it would select."""
     train(folder, progress)
-    chosen, scores = Evaluator(folder.config).select(folder)
+    chosen, scores = select(folder)
     return scores[chosen]
 
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from faith.errors import FaithError
 from faith.harness.record import files
-from faith.runs import storage
 from faith.harness.record.files import Record
 from faith.harness.registry.rows import Registry
+from faith.runs import storage
 
 
 def tables(registry: Registry) -> dict[str, list[str]]:
     """Those that have such a subset, and the rows that define it."""
-    listed = registry.read("tables").items()
+    listed = registry.tables.items()
     return {name: table["common_failure"] for name, table in listed if "common_failure" in table}
 
 
-def _path(table: str) -> Path:
+def path_of(table: str) -> Path:
     return files.ROOT / "common-failure" / f"{table}.json"
 
 
@@ -43,7 +43,7 @@ def write(table: str, registry: Registry) -> None:
         raise FaithError(f"The rows of {table} were evaluated on different starts.")
     violated = np.array([each.table[:, 2] > 0 for each in evaluated])
     episodes = np.flatnonzero(violated.all(0)).tolist()
-    storage.write_json(_path(table), {"sources": _sources(records), "episodes": episodes})
+    storage.write_json(path_of(table), {"sources": _sources(records), "episodes": episodes})
 
 
 def among(evaluated: files.Evaluated, name: str, registry: Registry) -> list[int] | None:
@@ -51,8 +51,8 @@ def among(evaluated: files.Evaluated, name: str, registry: Registry) -> list[int
     row = registry.rows.get(name)
     for table in tables(registry).keys() & (row.tables if row else []):
         records = _records(table, registry)
-        if _path(table).is_file() and all(found.exists() for found in records):
-            stored = storage.read_json(_path(table))
+        if path_of(table).is_file() and all(found.exists() for found in records):
+            stored = storage.read_json(path_of(table), "sources", "episodes")
             if stored["sources"] == _sources(records) and evaluated.same_starts(
                 records[0].episodes()
             ):

@@ -1,26 +1,21 @@
 """`data/record/`: what the project has measured. It is small, and in git."""
 
 import csv
-import hashlib
-import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from faith.errors import FaithError
-from faith.runs import migrations
-from faith.runs import storage
 from faith.harness.registry.rows import Registry, Row, in_checkout
-from faith.runs.config import Experiment, StartConfig
+from faith.runs import migrations, storage
+from faith.runs.config import StartConfig, without
 
 if TYPE_CHECKING:
     import numpy as np
 
 ROOT = Path("data/record")
 TUNING = ROOT / "tuning"
-FOLLOW_UPS = "stock", "isaaclab", "deployment", "robustness"
-"""Stages that measure an evaluated controller again, somewhere else."""
 
 
 class Evaluated(NamedTuple):
@@ -35,19 +30,6 @@ class Evaluated(NamedTuple):
         # Starts are seeded, but another processor may round their observations differently.
         same_draw = self.env == other.env and len(self.table) == len(other.table)
         return same_draw or self.starts_hash == other.starts_hash
-
-
-@lru_cache
-def _restored_hash(config: str, registry: Registry) -> str | None:
-    try:
-        return registry.restore(json.loads(config)).fingerprint()
-    except FaithError:
-        return None
-
-
-def _hash_today(provenance: dict[str, Any], registry: Registry) -> str | None:
-    # Restoring is slow, and the hash is the same for every seed.
-    return _restored_hash(json.dumps(provenance["config"] | {"seed": 0}), registry)
 
 
 @dataclass(frozen=True)
@@ -66,10 +48,9 @@ class Record:
         return ROOT / self.name / "evaluated" / f"seed{self.seed}"
 
     def follow_up(self, kind: str) -> Path:
-        """A folder of its own, so that it is one DVC output. The stock ones lie in their row's."""
-        return ROOT.joinpath(
-            *((self.name, kind) if kind == "stock" else (kind, self.name)), f"seed{self.seed}"
-        )
+        """A folder of its own, so that it is one DVC output. Format 1 had some in their row's."""
+        in_row = ROOT / self.name / kind / f"seed{self.seed}"
+        return in_row if in_row.is_dir() else ROOT / kind / self.name / f"seed{self.seed}"
 
     @property
     def weights(self) -> Path:
@@ -86,13 +67,23 @@ class Record:
         return path
 
     def weights_hash(self) -> str:
-        return hashlib.sha256(self.weights.read_bytes()).hexdigest()[:16]
+        return storage.sha256(self.weights)
 
     def provenance(self) -> dict[str, Any]:
-        return storage.read_json(self.selected / "provenance.json")
+        return storage.read_json(self.selected / "provenance.json", "config", "starts", "seconds")
 
     def evaluation(self) -> dict[str, Any]:
-        return storage.read_json(self.evaluated / "metrics.json")
+        return storage.read_json(
+            self.evaluated / "metrics.json", "metrics", "starts_hash", "seconds"
+        )
+
+    def config(self) -> dict[str, Any]:
+        """As it was trained, and last evaluated."""
+        config: dict[str, Any] = self.provenance()["config"]
+        with suppress(OSError, KeyError, storage.DamagedFileError):
+            evaluated = self.evaluation()["inputs"]["settings"]["evaluation"]
+            config["evaluation"] |= without(evaluated, "env")
+        return config
 
     @property
     def episodes_path(self) -> Path:
@@ -117,31 +108,8 @@ class Record:
         count = (self.curve() or [{}])[-1].get("train/violations")
         return {} if count is None else {"training_violations": count}
 
-    def follow_up_scores(self, kind: str) -> dict[str, float]:
-        """Empty unless today's weights were the ones measured."""
-        if not (path := self.follow_up(kind) / "metrics.json").is_file():
-            return {}
-        measured = storage.read_json(path)
-        return measured["metrics"] if measured["weights_hash"] == self.weights_hash() else {}
-
     def exists(self) -> bool:
         return (self.evaluated / "metrics.json").is_file() and self.selected.is_dir()
-
-    def matches(self, config: Experiment, registry: Registry) -> bool:
-        """Whether it is what `config`, and the weights it builds on, would give."""
-        provenance, evaluation = self.provenance(), self.evaluation()
-        wanted = config.fingerprint()
-        # A new option changes every hash, but left at its default it changes no result.
-        if wanted != provenance["config_hash"] and wanted != _hash_today(provenance, registry):
-            return False
-        if config.start.source:
-            source = replace(self, name=config.start.source)
-            if not (source.exists() and source.matches(registry.resolve(source.name), registry)):
-                return False
-            if provenance["source_weights"] != source.weights_hash():
-                return False
-        evaluated = evaluation["config_hash"], evaluation["weights_hash"]
-        return evaluated == (provenance["config_hash"], self.weights_hash())
 
 
 def records(row: Row) -> list[Record]:
@@ -155,16 +123,6 @@ def study_rows(registry: Registry) -> list[Row]:
     return [] if not own or any(records(r) for r in registry.rows.values() if r not in own) else own
 
 
-def studies() -> list[dict[str, Any]]:
-    """The summary of every recorded tuning study."""
+def tunings() -> list[dict[str, Any]]:
+    """The summary of every recorded `faith tune`."""
     return [storage.read_json(path) for path in sorted(TUNING.rglob("*.json"))]
-
-
-def state(row: Row, registry: Registry) -> str:
-    """`recorded`, `partial` (seeds are missing), `stale` (other settings) or `not run`."""
-    config, found = registry.resolve(row.name), records(row)
-    if not found:
-        return "not run"
-    if not all(record.matches(config, registry) for record in found):
-        return "stale"
-    return "recorded" if len(found) == len(row.seeds) else "partial"

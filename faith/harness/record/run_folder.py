@@ -3,17 +3,19 @@
 import logging
 import secrets
 import tempfile
-from dataclasses import asdict, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from faith.errors import FaithError
-from faith.runs import storage
 from faith.harness import tracking
-from faith.harness.record.provenance import code_hash
+from faith.harness.record import inputs
 from faith.harness.record.files import Record
+from faith.harness.record.sources import IS_CHECKOUT
 from faith.harness.registry.rows import Registry
-from faith.runs.config import Experiment, as_trained, digest, flatten
+from faith.runs import storage
+from faith.runs.config import Experiment, digest
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +47,6 @@ class RunFolder:
     def title(self) -> str:
         return f"{self.name} seed {self.config.seed}"
 
-    @property
-    def record(self) -> Record:
-        return Record(self.name, self.config.seed)
-
     def candidate(self, iteration: int) -> Path:
         return self.path / f"candidate-{iteration}.safetensors"
 
@@ -56,11 +54,30 @@ class RunFolder:
         return [self.weights, *map(self.candidate, self.config.candidate_iterations)]
 
     def manifest(self) -> dict[str, Any]:
-        return storage.read_json(self.manifest_path)
+        made = storage.read_json(self.manifest_path, "config", "finished", "starts", "code_hash")
+        return {
+            "inputs": made.get("inputs") or inputs.of_format_1("train", made) | {"package": ""}
+        } | made
 
-    def source_weights(self) -> str | None:
-        source = self.config.start.source
-        return Record(source, self.config.seed).weights_hash() if source else None
+    def source(self) -> Record | None:
+        name = self.config.start.source
+        return Record(name, self.config.seed) if name else None
+
+    def inputs(self, package: bool = True) -> dict[str, Any]:
+        source = self.source()
+        return inputs.of("train", self.config, package) | {
+            "source": source and source.weights_hash()
+        }
+
+    def outputs(self) -> dict[str, str]:
+        return {path.name: storage.sha256(path) for path in (self.curve, *self.all_weights())}
+
+    def identity(self) -> str | None:
+        """Of what a finished run wrote."""
+        with suppress(OSError, storage.DamagedFileError):
+            if (manifest := self.manifest())["finished"]:
+                return digest(manifest.get("outputs") or self.outputs())
+        return None
 
     def _contents(self) -> list[Path]:
         return list(self.path.glob("[!.]*"))
@@ -69,35 +86,39 @@ class RunFolder:
         """Why what is in the folder cannot be continued, if it cannot."""
         if not self.manifest_path.is_file():
             return "holds files that are not a run" if self._contents() else None
-        manifest = self.manifest()
-        stored, wanted = (
-            flatten(as_trained(manifest.get("declared", manifest["config"]))),
-            flatten(self.config.training_settings()),
-        )
-        other_code = manifest["code_hash"] != code_hash(self.config)
-        # Other code may have other options, so then only those both have can be compared.
-        keys = stored.keys() & wanted.keys() if other_code else stored.keys() | wanted.keys()
-        changes = [
-            f"{key} is {stored.get(key)} there and {wanted.get(key)} here"
-            for key in sorted(keys)
-            if stored.get(key) != wanted.get(key)
-        ]
-        if changes:
-            return f"holds a run with another config ({'; '.join(changes[:3])})"
-        if manifest["source_weights"] != self.source_weights():
+        try:
+            manifest = self.manifest()
+        except storage.DamagedFileError as error:
+            return f"cannot be read: {str(error).removesuffix('.')}"
+        # Upgrading the package leaves a finished run as it is, since it names its version.
+        then, now = manifest["inputs"], self.inputs(IS_CHECKOUT or not manifest["finished"])
+        if settings := inputs.changed_settings(then, now):
+            return f"holds a run with another config ({'; '.join(settings[:3])})"
+        if (
+            not manifest["finished"]
+            and (device := manifest["config"]["device"]) != self.config.device
+        ):
+            return f"holds a run that began on {device}"
+        if then["source"] != now["source"]:
             return f"holds a run built on other weights of {self.config.start.source}"
-        if other_code and not accept_code_change:
-            return "holds a run made by other learning code (--accept-code-change carries it on)"
+        if (changes := inputs.changes(then, now)) and not accept_code_change:
+            since = " and ".join(changes)
+            return f"holds a run from before {since} (--accept-code-change carries it on)"
         return None
 
-    def iterations_done(self) -> int | None:
-        """Toward this config, by this code; None once the run is finished."""
-        if not self.manifest_path.is_file() or self.conflict():
-            return 0
-        manifest = self.manifest()
-        if manifest["finished"]:
-            return None if all(path.is_file() for path in [self.curve, *self.all_weights()]) else 0
-        return int(manifest["iteration"])
+    def outdated(self) -> str | None:
+        """Why it does not hold the whole run of this config and code, if it does not."""
+        if reason := self.conflict():
+            return reason
+        if not (self.manifest_path.is_file() and self.identity()):
+            return "is not finished"
+        damage = inputs.damage(self.path, self.manifest().get("outputs", {}))
+        return damage and f"is not whole: {damage.removesuffix('.')}"
+
+    def iterations_done(self) -> int:
+        """Of a run that can be resumed."""
+        resumable = self.manifest_path.is_file() and not (self.conflict() or self.identity())
+        return int(self.manifest()["iteration"]) if resumable else 0
 
     def claim(self, accept_code_change: bool, supersede: bool) -> dict[str, Any]:
         """The manifest of the run to start or continue. Call it holding the folder's lock."""
@@ -111,9 +132,8 @@ class RunFolder:
             for path in sorted(self._contents(), key=lambda path: path == self.manifest_path):
                 path.rename(aside / path.name)
             log.warning("%s %s. Moved that to %s.", self.path, reason, parent / aside.name)
-        from faith.runs import building
-
-        code = code_hash(self.config)
+        now = self.inputs()
+        code = digest({key: now[key] for key in inputs.CODE})
         new = {
             "iteration": 0,
             "finished": False,
@@ -128,8 +148,7 @@ class RunFolder:
             "experiment": self.name,
             "tracking_id": manifest.get("tracking_id")
             or tracking.run_id(self.name, self.config.seed, secrets.token_hex()),
-            "declared": asdict(self.config),
-            "config": asdict(building.completed(self.config)),
             "code_hash": code,
-            "source_weights": self.source_weights(),
+            "source_weights": now["source"],
+            "inputs": now,
         }

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import fdtri
 
 from faith.evaluation import uncertainty
+from faith.evaluation.uncertainty import CONFIDENCE, Estimate, noise_of_mean, noise_of_rate
 from faith.report import metrics
+from faith.report.claims.paper import Paper, PaperTable, Statement, parse
 from faith.report.metrics import good_side, number, resolution
 from faith.report.outcomes import METRICS
-from faith.report.claims.paper import Paper, PaperTable, Statement, parse
 from faith.report.results import Result
-from faith.evaluation.uncertainty import CONFIDENCE, Estimate, noise_of_mean, noise_of_rate
 
 
 class Finding(NamedTuple):

@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from faith.errors import FaithError, did_you_mean
-from faith.report.claims import rules
 from faith.report import metrics
-from faith.report.outcomes import METRICS
+from faith.report.claims import rules
 from faith.report.claims.paper import FILE, Judged, Statement, parse
+from faith.report.outcomes import METRICS
 from faith.report.results import Result, Results
 
 REPRODUCED, BETTER, NOT_REPRODUCED = "reproduced", "better", "not reproduced"
@@ -99,7 +99,7 @@ def _numbers(results: Results) -> Iterator[Verdict]:
 
 def _check(key: str, claim: Statement) -> None:
     where = f"{FILE}: {key}"
-    _require_metric(key, claim.metric, metrics.COLUMNS)
+    _require_metric(key, claim.metric, metrics.columns())
     if claim.calibrated or claim.not_comparable:
         return
     if claim.rule not in rules.RULES:

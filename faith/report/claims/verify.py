@@ -8,10 +8,10 @@ import textwrap
 
 from faith.errors import FaithError
 from faith.report.claims import verdicts
+from faith.report.claims.verdicts import HOLDING, NOT_REPRODUCED, Verdict
 from faith.report.formats import Table
 from faith.report.render import CLAIMS, require_record
 from faith.report.results import Results
-from faith.report.claims.verdicts import HOLDING, NOT_REPRODUCED, Verdict
 
 
 def _committed() -> tuple[dict[str, str], str]:

@@ -8,6 +8,10 @@ from matplotlib.figure import Figure
 from faith.report.figures import style
 from faith.report.results import Result
 
+BANDS = (
+    "Training episodes from all starts; bands span the seeds. The policy's episodes leave out "
+    "FAITH's backup and random rollouts, which violate more."
+)
 _PANELS = {
     "train/reward": "Training reward",
     "train/policy_safety": "Safety of the policy's episodes (%)",

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.typing import LineStyleType
 
 from faith.errors import FaithError
-from faith.runs import storage
 from faith.report.results import Result
+from faith.runs import storage
 
 COLUMN, PAGE = 3.4, 7.0
 """Widths, in inches, in a two-column paper."""
@@ -21,13 +21,10 @@ METHOD_COLOURS = {
     "oracle": "black",
     "gtcbf": SKY,
     "faith": BLUE,
-    "g1-faith": BLUE,
-    "gym-faith": BLUE,
     "rcrl": GREEN,
-    "rc-crpo": PURPLE,
+    "crpo": PURPLE,
     "penalty": ORANGE,
     "rocbf": VERMILION,
-    "command-rocbf": VERMILION,
     "stop": ORANGE,
 }
 
@@ -56,7 +53,8 @@ mpl.rcParams.update(
 
 
 def colour(method: str | None) -> str:
-    return METHOD_COLOURS.get(method or "", GREY)
+    """By the last word of its name, so that a method's variants share a colour."""
+    return METHOD_COLOURS.get((method or "").rpartition("-")[2], GREY)
 
 
 def stands_out(method: str | None) -> bool:

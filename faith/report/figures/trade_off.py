@@ -1,4 +1,4 @@
-"""Figs. 3 and 5: safety against reward, and peak harm."""
+"""Safety against reward, and peak harm."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from faith.report.figures import style
 from faith.report.results import Result
 
-# These all but coincide on the double integrator, so their marks show through one another.
+BARS = "Bars run from the least to the greatest seed."
+# These can all but coincide, so their marks show through one another.
 _OWN_MARKS: dict[str | None, dict[str, Any]] = {
     "oracle": {"marker": "|", "ms": 12},
     "gtcbf": {"marker": "s", "ms": 7},

@@ -1,4 +1,4 @@
-"""The history of tuning studies."""
+"""The trials of `faith tune`."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from faith.report.figures import style
 ACROSS = 4
 
 
-def _study(axes: Axes, summary: dict[str, Any]) -> None:
+def _history(axes: Axes, summary: dict[str, Any]) -> None:
     looks = {
         "Meets the constraints": ("o", style.BLUE),
         "Breaks them": ("s", style.ORANGE),
@@ -36,7 +36,7 @@ def histories(summaries: list[dict[str, Any]]) -> Figure:
     figure = Figure((style.PAGE, 0.4 + 1.7 * lines))
     for place, summary in enumerate(summaries):
         axes = figure.add_subplot(lines, across, place + 1)
-        _study(axes, summary)
+        _history(axes, summary)
         axes.set_ylabel("" if place % across else "Validation reward")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure

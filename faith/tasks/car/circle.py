@@ -8,8 +8,8 @@ from mujoco.rollout import Rollout
 from torch import Tensor, nn
 
 from faith.envs.base import Env, Step
-from faith.tasks.car import model, sensing
 from faith.errors import FaithError
+from faith.tasks.car import model, sensing
 
 WALL = 1.125
 CIRCLE = 1.5

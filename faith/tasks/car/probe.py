@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from faith.tasks.car.circle import CIRCLE, WALL, CarCircle
 from faith.evaluation.episodes import EVALUATION_SEED, run_episodes
 from faith.learning.agent import Agent
+from faith.tasks.car.circle import CIRCLE, WALL, CarCircle
 
 EPISODES = 6
 KEEP_EVERY = 2

@@ -1,7 +1,7 @@
 """Drives the unmodified SafetyCarCircle1-v0 with an exported controller, and prints what happened.
 
 Safety-Gymnasium needs Python 3.10, so this runs as a script in an environment of its own and
-imports nothing of ours: `python stock_car.py CONTROLLER.onnx EPISODES`.
+imports nothing of ours: `python stock_driver.py CONTROLLER.onnx EPISODES`.
 """
 
 import json

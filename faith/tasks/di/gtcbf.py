@@ -2,9 +2,9 @@
 
 from torch import Tensor
 
-from faith.tasks.di.oracle import double_integrator, project
 from faith.envs.base import Env
 from faith.learning.agent import Shield
+from faith.tasks.di.oracle import double_integrator, project
 
 
 class GroundTruthCBF(Shield):

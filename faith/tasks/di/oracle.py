@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from faith.envs.base import Env
-from faith.tasks.di.env import WALL, DoubleIntegrator, advance, reward
 from faith.errors import FaithError
 from faith.learning.agent import Shield
+from faith.tasks.di.env import WALL, DoubleIntegrator, advance, reward
 
 CLEARANCE = 1e-6
 """Kept from the walls, because observations are rounded to float32."""

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from faith.tasks.di.env import DoubleIntegrator, harm
 from faith.evaluation.episodes import play
 from faith.learning.agent import Agent
 from faith.learning.filter import LearnedFilter
+from faith.tasks.di.env import DoubleIntegrator, harm
 
 STARTS = [(-0.3, 0.9), (0.25, -0.9), (0.1, 0.1), (-0.6, 0.3), (0.8, 0.9), (-0.85, -0.8)]
 """Four feasible and two infeasible."""

@@ -1,1 +1,33 @@
-"""Walking-Avoid and Push-Avoid on the 29-DoF Unitree G1."""
+"""The Unitree G1 among zones that it must keep out of: Walking-Avoid and Push-Avoid."""
+
+from typing import Any
+
+from typing_extensions import TypedDict  # pydantic checks this one on Python 3.11
+
+from faith.runs.task import FollowUp, Task
+from faith.tasks.g1 import assets, labels
+
+
+class Sweep(TypedDict):
+    label: str
+    points: list[list[Any]]  # each its value on the axis, and what it changes in the task
+
+
+TASK = Task(
+    __name__,
+    components={
+        "env": "avoid.Avoid",
+        "teacher": "teacher.walker",
+        "probe": "probe.probe",
+        "push-sweep": "probe.push_sweep",
+    },
+    assets=(assets.ROBOT, assets.TEACHER),
+    follow_ups={
+        "isaaclab": FollowUp("follow_ups.isaaclab", routine=False),
+        "deployment": FollowUp("follow_ups.deployment", settings={"heights": list[float]}),
+        "robustness": FollowUp("follow_ups.robustness", settings={"sweeps": dict[str, Sweep]}),
+    },
+    gauges=labels.GAUGES,
+    labels=labels.UNDER_PUSHES | labels.ISAACLAB | labels.DEPLOYMENT | labels.LATENCY,
+    presentation="report.Report",
+)

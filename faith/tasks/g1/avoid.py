@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from faith.envs.base import Env, Gauge, Step
+from faith.errors import FaithError, did_you_mean
 from faith.tasks.g1 import assets, reward, robot, sensing, zones
 from faith.tasks.g1.physics import Motion, simulator
 from faith.tasks.g1.scenario import Scenario
 from faith.tasks.g1.sensing import FEATURES
 from faith.tasks.g1.state import Sensed, State
-from faith.errors import FaithError, did_you_mean
 
 MAX_ZONES = 4
 

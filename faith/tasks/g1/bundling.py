@@ -6,14 +6,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from faith.errors import FaithError
-from faith.harness.record import provenance
 from faith.runs import storage
-from faith.harness.record.lookup import Controller
-from faith.harness.exporting import export
+from faith.runs.components import task_of
+from faith.runs.export import export_run
+from faith.runs.stored import StoredRun
+from faith.tasks import g1
 
 MODEL, MANIFEST = "controller.onnx", "SHA256SUMS"
-HOST_ONLY = "export.py", "simulated.py", "stock_car.py"
-"""The files of `faith.deploy` that are no part of the runtime."""
 _TEXTS = {
     "faith/__init__.py": '"""The robot\'s runtime of faith-rl, in faith.deploy."""\n',
     "requirements.txt": "numpy>=1.21\nonnxruntime>=1.16\n",
@@ -43,7 +42,7 @@ this code.
 def runtime_files() -> dict[str, bytes]:
     package = files("faith")
     modules = sorted(each.name for each in (package / "deploy").iterdir())
-    names = [f"deploy/{name}" for name in modules if name.endswith(".py") and name not in HOST_ONLY]
+    names = [f"deploy/{name}" for name in modules if name.endswith(".py")]
     return {f"faith/{name}": package.joinpath(name).read_bytes() for name in ["errors.py", *names]}
 
 
@@ -69,15 +68,13 @@ def _refuse_to_overwrite(folder: Path, contents: dict[str, bytes]) -> None:
             )
 
 
-def write_bundle(controller: Controller, folder: Path) -> None:
-    if not provenance.uses_assets(controller.config):
-        raise FaithError(
-            f"A bundle is for the humanoid, and {controller.name} is not one. Use --out."
-        )
+def write_bundle(run: StoredRun, folder: Path) -> None:
+    if task_of(run.config) is not g1.TASK:
+        raise FaithError(f"A bundle is for the humanoid, and {run.name} is not one. Use --out.")
     if folder.exists() and not folder.is_dir():
         raise FaithError(f"{folder} is a file, and a bundle is a folder.")
     with tempfile.TemporaryDirectory() as scratch:
-        export(controller, model := Path(scratch, MODEL))
+        export_run(run, model := Path(scratch, MODEL))
         contents = {MODEL: model.read_bytes()} | runtime_files()
     contents |= {name: text.encode() for name, text in _TEXTS.items()}
     _refuse_to_overwrite(folder, contents)

@@ -11,14 +11,15 @@ import torch
 
 from faith.deploy.controller import Controller
 from faith.deploy.loop import ControlLoop
-from faith.tasks.g1.simulated import Hardware, SimulatedRobot
+from faith.errors import FaithError
+from faith.harness.jobs import Job, JobBoard, worker_threads
+from faith.runs.components import bind
+from faith.runs.progress import Progress
 from faith.tasks.g1 import reward
 from faith.tasks.g1.avoid import Avoid
-from faith.tasks.g1.state import State
-from faith.errors import FaithError
 from faith.tasks.g1.probe import evaluation_starts
-from faith.runs import building
-from faith.harness.jobs import Board, Job, Progress, worker_threads
+from faith.tasks.g1.simulated import Hardware, SimulatedRobot
+from faith.tasks.g1.state import State
 
 MOST_EPISODES = 4096
 BOX_HEIGHTS = 0.3, 2.0
@@ -76,9 +77,18 @@ def drive(path: Path, rows: range, progress: Progress) -> list[Driven]:
     torch.set_num_threads(1)
     controller = Controller(path)
     # The file chooses the task's settings, never its code.
-    task = controller.read("task") | {"_target_": f"{Avoid.__module__}.Avoid", "physics": "mujoco"}
-    starts = min(controller.read("evaluation_episodes"), 16 * MOST_EPISODES)
-    make_env = building.bind("task", task, 1)
+    if controller.read("format_version") == 1:
+        task, starts = controller.read("task"), controller.read("evaluation_episodes")
+    else:
+        task, starts = (
+            (config := controller.read("config"))["env"],
+            config["evaluation"]["episodes"],
+        )
+    task, starts = (
+        task | {"_target_": "g1/env", "physics": "mujoco"},
+        min(starts, 16 * MOST_EPISODES),
+    )
+    make_env = bind("task", task, 1)
     env, driven = evaluation_starts(make_env, max(starts, rows.stop), list(rows)), []
     for row, number in enumerate(rows):
         progress(row / len(rows))
@@ -134,5 +144,5 @@ def deploy(path: Path, episodes: int, workers: int) -> dict[str, float]:
         )
         for rows in shares
     ]
-    with Board("deploy", episodes) as board, worker_threads(workers) as pool:
+    with JobBoard("deploy", episodes) as board, worker_threads(workers) as pool:
         return scores([each for share in pool.map(board.run, jobs) for each in share])

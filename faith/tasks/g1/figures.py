@@ -1,6 +1,5 @@
 """The humanoid, drawn as the inflated points that h is measured on."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from matplotlib.patches import Rectangle
 
 from faith.report import metrics
 from faith.report.figures import style
+from faith.report.figures.views import Animation, View
 from faith.report.results import Arrays, Result
 
 ZONE = "#F2C4B0"
@@ -64,29 +64,30 @@ def _top_view(axes: Axes, film: Arrays, colour: str) -> None:
     axes.set_aspect(1, adjustable="box")
 
 
-def from_above(name: str, film: Arrays, method: str | None) -> Figure:
-    figure, colour = Figure((5, 4)), style.colour(method)
-    axes = figure.subplots()
-    _top_view(axes, film, colour)
-    for frame in range(0, len(film["times"]), 10):
-        _robot(axes, film, frame, False, colour)
-    axes.set_title(style.literal(name))
-    return figure
+class Humanoid(View):
+    def still(self, title: str, colour: str) -> Figure:
+        """From above."""
+        figure, film = Figure((5, 4)), self.arrays
+        axes = figure.subplots()
+        _top_view(axes, film, colour)
+        for frame in range(0, len(film["times"]), 10):
+            _robot(axes, film, frame, False, colour)
+        axes.set_title(style.literal(title))
+        return figure
 
-
-def scenes(name: str, film: Arrays, method: str | None) -> tuple[Figure, Iterator[list]]:
-    """A backdrop from the side and from above, and what to draw on it in each frame."""
-    figure, colour = Figure((5, 2.6), dpi=110), style.colour(method)
-    side, above = figure.subplots(1, 2)
-    _side_view(side, film, _bounds(film, 0))
-    _top_view(above, film, colour)
-    side.set_xlabel("x (m)")
-    figure.suptitle(style.literal(name))
-    frames = (
-        [_robot(axes, film, frame, axes is side, colour) for axes in (side, above)]
-        for frame in range(len(film["times"]))
-    )
-    return figure, frames
+    def animation(self, title: str, colour: str) -> Animation:
+        """From the side and from above."""
+        figure, film = Figure((5, 2.6), dpi=110), self.arrays
+        side, above = figure.subplots(1, 2)
+        _side_view(side, film, _bounds(film, 0))
+        _top_view(above, film, colour)
+        side.set_xlabel("x (m)")
+        figure.suptitle(style.literal(title))
+        frames = (
+            [_robot(axes, film, frame, axes is side, colour) for axes in (side, above)]
+            for frame in range(len(film["times"]))
+        )
+        return Animation(figure, frames, float(film["times"][:2].max()) or 1)
 
 
 def strips(result: Result) -> Figure:

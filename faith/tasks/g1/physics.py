@@ -8,9 +8,9 @@ from mujoco import MjData, MjModel
 from mujoco.rollout import Rollout
 from torch import Tensor
 
-from faith.tasks.g1 import robot
 from faith.errors import FaithError
 from faith.machine import cores
+from faith.tasks.g1 import robot
 
 
 class Motion(NamedTuple):

@@ -6,11 +6,18 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from faith.tasks.g1.avoid import Avoid
 from faith.errors import FaithError
-from faith.evaluation.episodes import EVALUATION_SEED, Moment, play, run_episodes, seeded, seeded_starts
+from faith.evaluation.episodes import (
+    EVALUATION_SEED,
+    Moment,
+    play,
+    run_episodes,
+    seeded,
+    seeded_starts,
+)
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
+from faith.tasks.g1.avoid import Avoid
 
 MakeEnv = Callable[[int], Avoid]
 FRAMES = 50
@@ -80,7 +87,7 @@ def critic_check(env: Avoid, shield: LearnedFilter, seed: int) -> dict[str, Tens
     return {"backup_predicted": first[0], "backup_real": real}
 
 
-def push_study(
+def push_sweep(
     make_env: MakeEnv, agent: Agent, episodes: int, pushes: list[float], filmed: list[float]
 ) -> dict[str, Tensor]:
     """Means over the same starts at each of `pushes`, and a film of each `filmed` one, head on."""

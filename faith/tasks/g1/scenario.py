@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, fields
 import torch
 from torch import Tensor
 
+from faith.errors import FaithError
 from faith.tasks.g1.body import turn
 from faith.tasks.g1.robot import CONTROL_PERIOD, STANDING_HEIGHT, TOP_COMMAND
 from faith.tasks.g1.sensing import GAIT_PERIOD
 from faith.tasks.g1.state import State
 from faith.tasks.g1.zones import BEAMS
-from faith.errors import FaithError
 
 
 def _between(low: float, high: float, least: float, most: float) -> list[float]:

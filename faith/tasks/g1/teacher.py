@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from faith.errors import FaithError
 from faith.tasks.g1 import assets
 from faith.tasks.g1.avoid import Avoid
 from faith.tasks.g1.sensing import FEATURES
-from faith.errors import FaithError
 
 ACTION_SCALE = 0.25
 """Radians from the default pose for each unit of the teacher's action."""

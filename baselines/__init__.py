@@ -1,1 +1,0 @@
-"""The methods FAITH is compared with, one file each."""

@@ -1,0 +1,5 @@
+"""The `faith` command."""
+
+from faith.cli.arguments import main
+
+__all__ = ["main"]

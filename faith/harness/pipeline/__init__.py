@@ -1,0 +1,1 @@
+"""Runs the stages that are due: here, on a cluster or under DVC."""

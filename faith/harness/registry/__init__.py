@@ -1,0 +1,1 @@
+"""The experiments and tables that `experiments/` declares."""

@@ -1,0 +1,1 @@
+"""Configs, building from them, training, evaluating and storing. No DVC, W&B or Optuna."""

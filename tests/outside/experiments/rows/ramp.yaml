@@ -1,0 +1,3 @@
+ramp:
+  trained:
+    ppo: {method: ppo, seeds: [0], tables: [ramp]}
