@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +46,12 @@ class Controller:
     def observation(self, state: State, **others: Any) -> np.ndarray:
         """`others` are the command, the last targets, the scan and its age."""
         angle = geometry.heading(state.orientation)
-        (x, y, z), cosine, sine = state.velocity, np.cos(angle), np.sin(angle)
+        (x, y, z), cosine, sine = state.velocity, math.cos(angle), math.sin(angle)
         parts = dict(state._asdict(), **others)
         parts["velocity"] = cosine * x + sine * y, cosine * y - sine * x, z
         parts["gravity"] = -geometry.rotation(state.orientation)[2]
         parts["clock"] = state.time % self.gait_period  # float32 could not hold a long time
-        return np.concatenate([np.ravel(parts[name]) for name in self.layout])
+        return np.concatenate([parts[name] for name in self.layout], axis=None)
 
     def infer(self, observation: np.ndarray) -> np.ndarray:
         """Joint targets."""

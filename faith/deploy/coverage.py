@@ -22,9 +22,13 @@ TOO_CLOSE = 0.3
 """Returns from an obstacle this near the LiDAR may be taken for the robot's own."""
 
 
-def _gaps(unseen: np.ndarray) -> np.ndarray:
-    """Three beams wide or more. A limb's shadow or a sparse pattern leaves narrower ones."""
-    return geometry.with_neighbours(unseen).min(0)
+def _oldest_gap(times: np.ndarray) -> tuple[float, int]:
+    """The time and middle beam of the three neighbours that have together waited longest.
+
+    A limb's shadow or a sparse pattern leaves narrower gaps.
+    """
+    latest = geometry.with_neighbours(times).max(0)
+    return float(latest.min()), int(latest.argmin())
 
 
 class Coverage:
@@ -33,6 +37,8 @@ class Coverage:
         self._seen = np.full(beams, -math.inf)
         self._explained = self._seen.copy()
         """When each was last seen, or hidden only by the robot's own lean."""
+        self._all_seen = self._all_explained = -math.inf
+        self._worst_beam = 0
 
     def update(self, sweep: Sweep, ranges: np.ndarray) -> None:
         """`ranges` are those of the remembered obstacles, from the LiDAR."""
@@ -43,14 +49,16 @@ class Coverage:
         away = np.cos(self._bearings + pose.heading - np.angle(-sweep.lean))
         lifted = abs(sweep.lean) * away > math.sin(LEAN)
         self._seen[seen] = self._explained[seen | lifted] = pose.time
+        self._all_seen, _ = _oldest_gap(self._seen)
+        self._all_explained, self._worst_beam = _oldest_gap(self._explained)
 
     def is_recent(self, now: float) -> bool:
-        return not _gaps(now - self._seen >= LEAN_SECONDS).any()
+        return now - self._all_seen < LEAN_SECONDS
 
     def fault(self, now: float) -> Fault | None:
-        unseen = now - self._explained >= BLIND_SECONDS
-        if not (gaps := _gaps(unseen)).any():
+        if now - self._all_explained < BLIND_SECONDS:
             return None
-        bearing = math.degrees(self._bearings[gaps.argmax()])
-        where = f"{unseen.mean():.0%} of directions, such as {bearing:.0f}° from ahead"
+        share = np.mean(now - self._explained >= BLIND_SECONDS)
+        bearing = math.degrees(self._bearings[self._worst_beam])
+        where = f"{share:.0%} of directions, such as {bearing:.0f}° from ahead"
         return Fault("blind", f"no returns within {EVIDENCE_RANGE} m in {where}")

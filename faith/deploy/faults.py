@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 QUATERNION_TOLERANCE = 0.02
@@ -22,7 +24,7 @@ def numbers(value: object, shape: tuple[int, ...], what: str, fault: str) -> np.
         raise Fault(fault, f"{what} is not made of numbers: {value!r:.60}") from None
     if array.shape != shape:
         raise Fault(fault, f"{what} has shape {array.shape}, not {shape}")
-    if not np.isfinite(array).all():
+    if not all(map(math.isfinite, array.ravel().tolist())):  # faster than NumPy at these sizes
         raise Fault(fault, f"{what} holds a NaN or an infinity")
     return array
 

@@ -17,7 +17,7 @@ def wrapped(angle: float) -> float:
 
 def rotation(orientation: np.ndarray) -> np.ndarray:
     """From the pelvis's frame to the world's."""
-    w, x, y, z = map(float, orientation)
+    w, x, y, z = np.asarray(orientation).tolist()
     return 2 * np.array(
         [
             [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],

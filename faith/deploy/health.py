@@ -70,8 +70,8 @@ class StateMonitor:
         self._shapes: dict[str, tuple[int, ...]] = {"height": (), "velocity": (3,), "spin": (3,)}
         self._shapes.update(angles=(joints,), speeds=(joints,))
         self._unchanged = {key: Unchanged() for key in ("orientation", "spin", "angles", "speeds")}
-        self._angles = np.full(joints, np.nan)
-        self._moved, self._targets_then = np.zeros(joints), np.zeros(joints)
+        self._last_moves = [(math.nan, 0.0, 0.0)] * joints
+        """Each joint's angle, its target and the time, when that angle was first read."""
 
     def checked(self, state: State) -> State:
         """A copy in plain arrays, if it is plausible, alive and upright."""
@@ -81,7 +81,7 @@ class StateMonitor:
         }
         read["orientation"] = unit_quaternion(state.orientation, "State.orientation", "bad state")
         for name, limit in LIMITS.items():
-            if (largest := np.abs(read[name]).max()) > limit:
+            if (largest := max(map(abs, read[name].ravel().tolist()))) > limit:
                 raise Fault("bad state", f"State.{name} reads {largest:.3g}, over {limit:g}")
         beyond = np.maximum(self._lower - read["angles"], read["angles"] - self._upper)
         worst = beyond.argmax()
@@ -101,8 +101,11 @@ class StateMonitor:
 
     def stuck_joint(self, state: State, targets: np.ndarray) -> str | None:
         """The name of one that ignores its target. The others may still keep the robot up."""
-        moved, self._angles = state.angles != self._angles, state.angles
-        self._moved[moved], self._targets_then[moved] = state.time, targets[moved]
-        asked = np.abs(targets - self._targets_then) > STUCK_TRAVEL
-        stuck = asked & (state.time - self._moved > STUCK_SECONDS)
-        return self._names[stuck.argmax()] if stuck.any() else None
+        angles, wanted = state.angles.tolist(), targets.tolist()
+        stuck = None
+        for joint, (angle, target, since) in enumerate(self._last_moves):
+            if angles[joint] != angle:
+                self._last_moves[joint] = angles[joint], wanted[joint], state.time
+            elif abs(wanted[joint] - target) > STUCK_TRAVEL and state.time - since > STUCK_SECONDS:
+                stuck = self._names[joint]
+        return stuck

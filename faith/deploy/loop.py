@@ -175,4 +175,4 @@ class ControlLoop:
             self.mode = Mode.STANDING
             return np.zeros(3)
         self.mode = Mode.WALKING
-        return np.clip(wanted, -controller.command_limit, controller.command_limit)
+        return np.minimum(np.maximum(wanted, -controller.command_limit), controller.command_limit)
