@@ -135,10 +135,12 @@ def run_export(args: Arguments) -> None:
 
     controller = controllers.find(args.name, args.seed, args.overrides)[0]
 
+    from faith.harness.bundling import write_bundle
     from faith.harness.exporting import export
 
-    export(controller, args.out)
-    print(args.out)
+    write, path = (write_bundle, args.bundle) if args.bundle else (export, args.out)
+    write(controller, path)
+    print(path)
 
 
 def run_deploy(args: Arguments) -> None:

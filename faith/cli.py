@@ -74,7 +74,11 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
 
     export = command(actions.run_export, "Write a trained controller as ONNX.", trained)
     export.add_argument("--seed", type=int, help="default: the first reported seed")
-    export.add_argument("--out", type=_path, metavar="FILE", required=True)
+    written = export.add_mutually_exclusive_group(required=True)
+    written.add_argument("--out", type=_path, metavar="FILE")
+    written.add_argument(
+        "--bundle", type=_path, metavar="DIR", help="a humanoid with its runtime, for the robot"
+    )
 
     deploy = command(
         actions.run_deploy, "Run a humanoid export's control loop against MuJoCo.", jobs=True

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support import ROOT
 
+from faith.cli import main
 from faith.deploy import Controller, ControlLoop
 from faith.deploy.simulated import ELEVATIONS, Hardware, SimulatedRobot
-from faith.harness import controllers
-from faith.harness.bundling import MODEL, write_bundle
+from faith.harness.bundling import MODEL
 
 FORWARD = 0.5, 0, 0
 FACE = 1.5
@@ -23,7 +23,7 @@ def bundle(tmp_path_factory):
     folder = tmp_path_factory.getbasetemp() / "bundle"
     if not folder.exists():  # an export takes seconds, so test files share one
         with chdir(ROOT):
-            write_bundle(controllers.find("g1-walk/faith", 0)[0], folder)
+            assert main(["export", "g1-walk/faith", "--bundle", str(folder)]) == 0
     return folder
 
 
