@@ -1,6 +1,7 @@
 """Which numbers each table shows."""
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from faith.report.formats import Table
 from faith.report.metrics import (
@@ -30,8 +31,8 @@ _NOTES = {
     "stock_safety": "Stock: the ONNX export in Safety-Gymnasium, from starts that it draws.",
 }
 _DEPLOYED = (
-    "Ray-cast scans at 10 Hz, inference at 50 Hz and PD at 1000 Hz, in MuJoCo. The bound on safety "
-    "is exact and one-sided at 95%."
+    "In MuJoCo, with obstacles 0.3 to 2 m high, ray-cast scans at 10 Hz with 2 cm of noise, and "
+    "10 ms of latency. The bound on safety is exact and one-sided at 95%."
 )
 _FOLLOW_UPS = {
     "isaaclab": (ISAACLAB, "Isaac Lab 3 on a CPU, with Newton's MuJoCo Warp solver."),
@@ -131,6 +132,28 @@ def _followed_up(results: Results, name: str) -> Table:
     return Table(results.tables[name]["title"], headers, rows, note, names)
 
 
+def _by_obstacle_height(results: Results) -> Table:
+    columns = {
+        "episodes": "deployment_feasible_episodes",
+        "safety": "deployment_safety",
+        "same_starts_safety": "deployment_same_starts_safety",
+    }
+    edges = results.tables.get("deployment", {}).get("heights", [])
+    rows, names = [], []
+    for result in results.of_table("deployment") if edges else ():
+        for low, high in pairwise(edges):
+            band = f"deployment_height_{low}"
+            if result.values(f"{band}_episodes"):
+                cells = [
+                    cell(result.values(f"{band}_{key}"), like) for key, like in columns.items()
+                ]
+                rows.append([result.label, result.row.env, f"{low} to {high}", *cells])
+                names.append(result.row.name)
+    headers = ["Method", "Task", "Height, m", *map(title, columns.values())]
+    note = "The deployment table's episodes, by the height of the box that the LiDAR sees."
+    return Table("Safety in the deployment loop, by obstacle height", headers, rows, note, names)
+
+
 def _robustness(results: Results, name: str) -> Table:
     table, shown = results.tables[name], results.of_table(name)
     rows = [
@@ -160,6 +183,8 @@ def deployed(scores: dict[str, float]) -> Table:
 
 def build(results: Results) -> dict[str, Table]:
     tables = {name: _layout(results, name) for name in results.tables}
+    if (by_height := _by_obstacle_height(results)).rows:
+        tables["deployment-heights"] = by_height
     further = {"motion": _motion(results), "filters": _shields(results)}
     return tables | {name: each for name, each in further.items() if each.rows or not results.study}
 
