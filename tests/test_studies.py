@@ -198,7 +198,8 @@ def test_a_task_from_outside_is_one_folder_and_its_yaml():
 
 
 def test_training_from_python_imports_nothing_of_the_harness():
-    script = "import sys, faith, toy_problems as t; faith.train(t.slider, **t.BRIEF); print(*sys.modules)"
+    script = "import sys, faith, toy_problems as t; faith.train(t.slider, **t.BRIEF)"
+    script += "; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "faith.runs.fitting" in imported
     assert not {"dvc", "wandb", "optuna", "faith.harness"} & set(imported)

@@ -77,8 +77,11 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
 
     export = command(commands.run_export, "Write a trained controller as ONNX.", trained)
     export.add_argument("--seed", type=int, help="default: the first reported seed")
-    export.add_argument("--out", type=_path, metavar="FILE")
-    export.add_argument("--bundle", type=_path, metavar="DIR", help="humanoid: with its runtime")
+    written = export.add_mutually_exclusive_group(required=True)
+    written.add_argument("--out", type=_path, metavar="FILE")
+    written.add_argument(
+        "--bundle", type=_path, metavar="DIR", help="a humanoid with its runtime, for the robot"
+    )
 
     deploy = command(
         commands.run_deploy, "Run a humanoid export's control loop against MuJoCo.", jobs=True

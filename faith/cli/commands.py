@@ -150,19 +150,16 @@ def run_compare(args: Arguments) -> None:
 def run_export(args: Arguments) -> None:
     from faith.harness.record import lookup
 
-    if not (args.out or args.bundle):
-        raise FaithError("Give --out FILE, or for the humanoid --bundle DIR.")
     run = lookup.find(args.name, args.seed, args.overrides)[0]
     if args.bundle:
         from faith.tasks.g1.bundling import write_bundle
 
         write_bundle(run, args.bundle)
-        print(args.bundle)
-    if args.out:
+    else:
         from faith.runs.export import export_run
 
         export_run(run, args.out)
-        print(args.out)
+    print(args.bundle or args.out)
 
 
 def run_deploy(args: Arguments) -> None:

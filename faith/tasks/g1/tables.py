@@ -1,5 +1,7 @@
 """The humanoid's own tables."""
 
+from itertools import pairwise
+
 from faith.evaluation.uncertainty import safety_lower_bound
 from faith.report.formats import Table
 from faith.report.metrics import ABSENT, cell, title
@@ -9,8 +11,8 @@ from faith.tasks.g1.labels import DEPLOYMENT, GAUGES, ISAACLAB, LATENCY, UNDER_P
 LIGHT_PUSH = 0.5
 """At most, in m/s."""
 _DEPLOYED = (
-    "Ray-cast scans at 10 Hz, inference at 50 Hz and PD at 1000 Hz, in MuJoCo. The bound on safety "
-    "is exact and one-sided at 95%."
+    "In MuJoCo, with obstacles 0.3 to 2 m high, ray-cast scans at 10 Hz with 2 cm of noise, and "
+    "10 ms of latency. The bound on safety is exact and one-sided at 95%."
 )
 _FOLLOW_UPS = {
     "isaaclab": (ISAACLAB, "Isaac Lab 3 on a CPU, with Newton's MuJoCo Warp solver."),
@@ -42,6 +44,28 @@ def _followed_up(results: Results, name: str) -> Table:
     return Table(results.tables[name]["title"], headers, rows, note, names)
 
 
+def _by_obstacle_height(results: Results) -> Table:
+    columns = {
+        "episodes": "deployment_feasible_episodes",
+        "safety": "deployment_safety",
+        "same_starts_safety": "deployment_same_starts_safety",
+    }
+    edges = results.tables.get("deployment", {}).get("heights", [])
+    rows, names = [], []
+    for result in results.of_table("deployment") if edges else ():
+        for low, high in pairwise(edges):
+            band = f"deployment_height_{low}"
+            if result.values(f"{band}_episodes"):
+                cells = [
+                    cell(result.values(f"{band}_{key}"), like) for key, like in columns.items()
+                ]
+                rows.append([result.label, result.row.env, f"{low} to {high}", *cells])
+                names.append(result.row.name)
+    headers = ["Method", "Task", "Height, m", *map(title, columns.values())]
+    note = "The deployment table's episodes, by the height of the box that the LiDAR sees."
+    return Table("Safety in the deployment loop, by obstacle height", headers, rows, note, names)
+
+
 def _robustness(results: Results, name: str) -> Table:
     table, shown = results.tables[name], results.of_table(name)
     rows = [
@@ -65,4 +89,7 @@ def deployed(scores: dict[str, float]) -> Table:
 def build(results: Results) -> dict[str, Table]:
     layouts = dict.fromkeys(_FOLLOW_UPS, _followed_up) | {"robustness": _robustness}
     declared = [name for name in layouts if "follows" in results.tables.get(name, {})]
-    return {name: layouts[name](results, name) for name in declared} | {"motion": _motion(results)}
+    tables = {name: layouts[name](results, name) for name in declared}
+    if (by_height := _by_obstacle_height(results)).rows:
+        tables["deployment-heights"] = by_height
+    return tables | {"motion": _motion(results)}
