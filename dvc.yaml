@@ -170,30 +170,30 @@ stages:
       deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
       outs:
       - data/runs/g1-walk/${key}: {persist: true}
-  common-failure-table2:
-    cmd: env PATH=".venv/bin:$PATH" faith stage common-failure table2
-    params:
-    - data/inputs.json: [tables.83e5c816b844eda5]
-    deps: [data/record/g1-push/no-filter/evaluated, data/record/g1-push/rocbf-0/evaluated, data/record/g1-push/rocbf-0p1/evaluated,
-      data/record/g1-push/rocbf-1/evaluated, data/record/g1-push/rocbf-5/evaluated, data/record/g1-push/faith/evaluated]
-    outs:
-    - data/record/common-failure/table2.json: {cache: false, persist: true}
   deployment:
     cmd: env PATH=".venv/bin:$PATH" faith stage deployment --if-stale
-    params:
-    - data/inputs.json: [tables.1c07131d6294611b]
     deps: [data/record/g1-walk/no-filter/evaluated, data/record/g1-walk/faith/evaluated, data/record/g1-push/no-filter/evaluated,
       data/record/g1-push/faith/evaluated]
+    params:
+    - data/inputs.json: [tables]
     outs:
     - data/record/deployment: {cache: false, persist: true}
   robustness:
     cmd: env PATH=".venv/bin:$PATH" faith stage robustness --if-stale
-    params:
-    - data/inputs.json: [tables.3693a21cb34c45c7]
     deps: [data/record/g1-walk/faith/evaluated, data/record/g1-walk/rocbf-0/evaluated, data/record/g1-push/faith/evaluated,
       data/record/g1-push/rocbf-0/evaluated]
+    params:
+    - data/inputs.json: [tables]
     outs:
     - data/record/robustness: {cache: false, persist: true}
+  common-failure-table2:
+    cmd: env PATH=".venv/bin:$PATH" faith stage common-failure table2
+    deps: [data/record/g1-push/no-filter/evaluated, data/record/g1-push/rocbf-0/evaluated, data/record/g1-push/rocbf-0p1/evaluated,
+      data/record/g1-push/rocbf-1/evaluated, data/record/g1-push/rocbf-5/evaluated, data/record/g1-push/faith/evaluated]
+    params:
+    - data/inputs.json: [tables]
+    outs:
+    - data/record/common-failure/table2.json: {cache: false, persist: true}
   report:
     cmd: env PATH=".venv/bin:$PATH" faith report
     deps: [data/record, baselines, experiments, faith, docs/assumptions.md]
@@ -207,30 +207,24 @@ stages:
     - reports/claims.csv: {cache: false, persist: true}
 plots:
 - g1-walk-no-filter-reward:
-    title: train/reward of g1-walk/no-filter
     x: iteration
     y: {data/record/g1-walk/no-filter/selected/seed0/curve.csv: train/reward}
 - g1-walk-no-filter-safety:
-    title: train/safety of g1-walk/no-filter
     x: iteration
     y: {data/record/g1-walk/no-filter/selected/seed0/curve.csv: train/safety}
 - di-faith-reward:
-    title: train/reward of di/faith
     x: iteration
     y: {data/record/di/faith/selected/seed0/curve.csv: train/reward, data/record/di/faith/selected/seed1/curve.csv: train/reward,
       data/record/di/faith/selected/seed2/curve.csv: train/reward}
 - di-faith-safety:
-    title: train/safety of di/faith
     x: iteration
     y: {data/record/di/faith/selected/seed0/curve.csv: train/safety, data/record/di/faith/selected/seed1/curve.csv: train/safety,
       data/record/di/faith/selected/seed2/curve.csv: train/safety}
 - car-faith-reward:
-    title: train/reward of car/faith
     x: iteration
     y: {data/record/car/faith/selected/seed0/curve.csv: train/reward, data/record/car/faith/selected/seed1/curve.csv: train/reward,
       data/record/car/faith/selected/seed2/curve.csv: train/reward}
 - car-faith-safety:
-    title: train/safety of car/faith
     x: iteration
     y: {data/record/car/faith/selected/seed0/curve.csv: train/safety, data/record/car/faith/selected/seed1/curve.csv: train/safety,
       data/record/car/faith/selected/seed2/curve.csv: train/safety}

@@ -23,7 +23,7 @@ from faith.runs import building
 from faith.runs.config import Experiment
 from faith.runs.evaluator import Evaluator
 from faith.runs.fitting import Callback, Point, Run, fit
-from faith.runs.progress import Board, Progress
+from faith.runs.progress import Board, Progress, console
 
 Source = str | Path | Controller | SafetyFilter
 _WITHOUT_PPO = dict.fromkeys(
@@ -66,10 +66,13 @@ def _learn(
     evaluator = Evaluator(config, problem)
     building.check_training_fits(config, problem)
     quick_check(problem, config.num_envs, policy)
+    console.print(f"Training for {config.env_steps:,} steps.")
     with Board() as board, board.track("Training") as progress:
         watching = _Watching(progress, callback)
         run = fit(config, [watching], problem, policy, source.weights if source else None)
         chosen, scores = evaluator.select(watching.candidates)
+    shown = ", ".join(f"{key} {scores[chosen][key]:.5g}" for key in ("safety", "reward", "length"))
+    console.print(f"Training: 100%. On the validation starts: {shown}.")
     if unsafe := shortfall(scores[chosen]):
         warnings.warn(unsafe, FaithWarning, stacklevel=3)
     return watching.candidates[chosen], run.curve

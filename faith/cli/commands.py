@@ -1,6 +1,7 @@
 """What each subcommand does. Each imports what it needs, so that `--help` is instant."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from faith.report.figures.views import View
     from faith.report.outcomes import Outcomes
     from faith.report.results import Results
+    from faith.runs.config import Experiment
     from faith.runs.stored import StoredRun
 
 Arguments = argparse.Namespace
@@ -251,18 +253,18 @@ def run_init(args: Arguments) -> None:
     print("\nThere, edit problem.py. Then run `faith check task` and `faith reproduce`.")
 
 
-def _env_named(name: str) -> dict[str, Any]:
+def _config_named(name: str) -> "Experiment":
     """Of a task, an experiment, or `module.name` of a Problem or Env."""
     from faith.harness.registry.rows import Registry
 
     registry = Registry()
     envs = {row.env for row in registry.rows.values()}
     if name in registry.rows:
-        return registry.resolve(name).env
+        return registry.resolve(name)
     if name in envs:
-        return registry.compose([f"env/{name}"]).env
+        return registry.compose([f"env/{name}"])
     if "." in name:
-        return {"_target_": name.replace(".py:", ".").replace(":", ".").replace("/", ".")}
+        return registry.compose([], {"env": {"_target_": re.sub(r"(\.py)?:|/", ".", name)}})
     hint = did_you_mean(name, [*envs, *registry.rows])
     raise FaithError(
         f"'{name}' is no task, no experiment, and no module.name of a faith.Problem.{hint}"
@@ -270,10 +272,11 @@ def _env_named(name: str) -> dict[str, Any]:
 
 
 def run_check(args: Arguments) -> None:
-    from faith.api.checks import mistakes
+    from faith.api.checks import COPIES, mistakes
     from faith.runs.building import env_maker
 
-    if found := mistakes(env_maker(_env_named(args.name))):
+    config = _config_named(args.name)
+    if found := mistakes(env_maker(config.env), min(config.num_envs, COPIES)):
         raise FaithError("\n- ".join([f"{args.name} needs mending.", *found]))
     print(f"{args.name}: none of the usual mistakes was found.")
 

@@ -45,7 +45,7 @@ class Board:
             console=console,
             transient=True,
             refresh_per_second=2,
-            disable=not (console.is_terminal or console.is_jupyter),
+            disable=not console.is_terminal,
         )
         self.overall = self.bars.add_task(title, total=total, visible=total is not None)
 
@@ -72,7 +72,7 @@ class Board:
             self.bars.update(task, completed=share)
             self.bars.advance(self.overall, cost * (share - done))
             done = share
-            # A log file has no bars, so it gets a line now and then.
+            # A log or a notebook has no bars, so it gets a line now and then.
             if self.bars.disable and time.monotonic() - told > SECONDS_BETWEEN_LINES:
                 told = time.monotonic()
                 left = next(t.time_remaining for t in self.bars.tasks if t.id == task) or 0

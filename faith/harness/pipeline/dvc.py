@@ -9,7 +9,7 @@ import logging
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +33,13 @@ log = logging.getLogger(__name__)
 FILE, HASHES = Path("dvc.yaml"), Path("data/inputs.json")
 HEADER = "# Written from the registry by `faith stage inputs`. Stages of your own are kept.\n"
 FAITH = 'env PATH=".venv/bin:$PATH" faith'
+_OURS = re.compile(r"faith}? (stage|report|assets)\b|/selected/seed")
 Definition = dict[str, Any]
 
 
 def _rows(registry: Registry) -> list[Row]:
     asked = registry.rows.values() if in_checkout() else registry.own_rows or registry.rows.values()
-    needed = {source.name for row in asked for source in registry.lineage(row.name)}
-    return [row for row in registry.rows.values() if row.name in needed]
+    return registry.with_sources(asked)
 
 
 def _in_git(*paths: object) -> list[Definition]:
@@ -77,29 +77,19 @@ def _row_stages(rows: Sequence[Row], registry: Registry) -> dict[str, Definition
 
 def _table_stages(names: set[str], registry: Registry) -> dict[str, Definition]:
     stages: dict[str, Definition] = {}
-    for table, declared in registry.tables.items():
-        follow_up, word = follow_ups().get(table), shlex.quote(table)
-        for stage, command, rows, out in (
-            (
-                table,
-                f"{word} --if-stale",
-                follow_up and follow_up.routine and declared.get("follows"),
-                files.ROOT / table,
-            ),
-            (
-                f"common-failure-{table}",
-                f"common-failure {word}",
-                declared.get("common_failure"),
-                common_failure.path_of(table),
-            ),
-        ):
-            if rows and names >= set(rows):
-                stages[stage] = {
-                    "cmd": f"{FAITH} stage {command}",
-                    "params": [{str(HASHES): [f"tables.{digest({'name': table})}"]}],
-                    "deps": [f"{files.ROOT}/{row}/evaluated" for row in rows],
-                    "outs": _in_git(out),
-                }
+
+    def add(stage: str, arguments: str, rows: list[str], out: Path) -> None:
+        if rows and names >= set(rows):
+            deps = [f"{files.ROOT}/{row}/evaluated" for row in rows]
+            stages[stage] = {"cmd": f"{FAITH} stage {arguments}", "deps": deps}
+            stages[stage] |= {"params": [{str(HASHES): ["tables"]}], "outs": _in_git(out)}
+
+    for name, table in registry.tables.items():
+        if name in follow_ups() and follow_ups()[name].routine:
+            add(name, f"{name} --if-stale", table.get("follows", []), files.ROOT / name)
+    for name, rows in common_failure.tables(registry).items():
+        arguments = f"common-failure {shlex.quote(name)}"
+        add(f"common-failure-{name}", arguments, rows, common_failure.path_of(name))
     return stages
 
 
@@ -114,8 +104,7 @@ def _watched(rows: Sequence[Row], registry: Registry) -> list[str]:
     return sorted(p for p in paths if not any(str(above) in paths for above in Path(p).parents))
 
 
-def pipeline(registry: Registry) -> Definition:
-    rows = _rows(registry)
+def _stages(rows: Sequence[Row], registry: Registry) -> dict[str, Definition]:
     watched = _watched(rows, registry)
     first = {"cmd": f"{FAITH} stage inputs", "deps": watched, "outs": _in_git(HASHES)}
     reports = ["index.html", "results.csv", "tables", "figures", *["claims.csv"] * in_checkout()]
@@ -126,69 +115,46 @@ def pipeline(registry: Registry) -> Definition:
         "outs": _in_git(*(f"reports/{name}" for name in reports)),
     }
     stages = _row_stages(rows, registry) | _table_stages({row.name for row in rows}, registry)
-    plotted = {row.env: row for row in reversed(rows) if row.section == "trained"}
-    plots = [
-        {
-            f"{row.name.replace('/', '-')}-{column}": {
-                "title": f"train/{column} of {row.name}",
-                "x": "iteration",
-                "y": {
-                    f"{files.Record(row.name, seed).selected}/curve.csv": f"train/{column}"
-                    for seed in row.seeds
-                },
-            }
-        }
-        for row in plotted.values()
-        for column in ("reward", "safety")
-    ]
-    return {"stages": {"inputs": first} | stages | {"report": report}, "plots": plots}
+    return {"inputs": first} | stages | {"report": report}
 
 
-def _is_ours(stage: Definition) -> bool:
-    return (
-        re.search(r"faith}? (stage|report|assets)\b", str(stage.get("do", stage).get("cmd")))
-        is not None
-    )
+def _plots(rows: Sequence[Row]) -> Iterator[Definition]:
+    """The learning curves of each task's first row."""
+    for row in {row.env: row for row in reversed(rows) if row.section == "trained"}.values():
+        curves = [f"{files.Record(row.name, seed).selected}/curve.csv" for seed in row.seeds]
+        for column in ("reward", "safety"):
+            axes = {"x": "iteration", "y": dict.fromkeys(curves, f"train/{column}")}
+            yield {f"{row.name.replace('/', '-')}-{column}": axes}
 
 
 def text(registry: Registry) -> str:
     """What `dvc.yaml` should hold."""
-    old, new = read_yaml(FILE) if FILE.is_file() else {}, pipeline(registry)
-    kept = {name: stage for name, stage in old.get("stages", {}).items() if not _is_ours(stage)}
-    own_plots = [plot for plot in old.get("plots", []) if "/selected/seed" not in str(plot)]
-    content = (old if kept else {}) | {
-        "stages": new["stages"] | kept,
-        "plots": new["plots"] + own_plots,
+    old, rows = read_yaml(FILE) if FILE.is_file() else {}, _rows(registry)
+    kept = {
+        name: each for name, each in old.get("stages", {}).items() if not _OURS.search(str(each))
     }
-    # Through JSON, so that equal lists are written out and not as YAML's aliases.
-    return HEADER + yaml.safe_dump(
-        json.loads(json.dumps(content)), sort_keys=False, default_flow_style=None, width=100
-    )
+    plots = [*_plots(rows), *(each for each in old.get("plots", []) if not _OURS.search(str(each)))]
+    content = (old if kept else {}) | {"stages": _stages(rows, registry) | kept, "plots": plots}
+    content = json.loads(json.dumps(content))  # so that equal lists are not written as aliases
+    return HEADER + yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
 
 
 def _write(registry: Registry) -> bool:
     """`dvc.yaml` and the hashes. Returns whether any stage but the first and last has changed."""
-    hashes: dict[str, Any] = {
-        "tables": {digest({"name": k}): digest(v) for k, v in registry.tables.items()}
-    }
+    hashes: dict[str, Any] = {"tables": digest(registry.tables)}
     for row in _rows(registry):
         config = registry.resolve(row.name)
         made_from = {kind: inputs.of(kind, config, sources.IS_CHECKOUT) for kind in STEPS}
         hashes[row.name] = {kind: digest(made_from[kind] | {"seeds": row.seeds}) for kind in STEPS}
     storage.write_json(HASHES, hashes)
-    old, new = (
-        FILE.read_text(encoding="utf-8-sig") if FILE.is_file() else HEADER + "stages: {}",
-        text(registry),
-    )
+    new = text(registry)
+    old = FILE.read_text(encoding="utf-8-sig") if FILE.is_file() else new
     if not old.startswith(HEADER):
         storage.write_text(FILE.with_suffix(".yaml.orig"), old)
         log.warning("dvc.yaml is now written from the registry. Yours is kept as dvc.yaml.orig.")
-    if old != new:
-        storage.write_text(FILE, new)
-    before, after = (
-        without(yaml.safe_load(each)["stages"], "inputs", "report") for each in (old, new)
-    )
-    return bool(before) and before != after
+    storage.write_text(FILE, new)
+    before, after = (yaml.safe_load(each).get("stages", {}) for each in (old, new))
+    return without(before, "inputs", "report") != without(after, "inputs", "report")
 
 
 def refresh(registry: Registry) -> None:
@@ -218,7 +184,6 @@ def lock(names: Sequence[str], tables: Sequence[str]) -> None:
     declared = yaml.safe_load(FILE.read_bytes())["stages"]
     fresh += [s for s in declared if s.removeprefix("common-failure-") in tables]
     # In a worker, which ends with us however we end.
-    if run_all(
-        "dvc", [Job("dvc.lock", f"{__name__}:commit", {"stages": ["inputs", *fresh, "report"]})], 1
-    ):
+    job = Job("dvc.lock", f"{__name__}:commit", {"stages": ["inputs", *fresh, "report"]})
+    if run_all("dvc", [job], 1):
         raise FaithError("DVC failed; see above.")

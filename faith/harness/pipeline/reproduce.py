@@ -36,9 +36,7 @@ def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
             raise FaithError(f"'{target}' is no table or experiment.{did_you_mean(target, known)}")
     wanted = {*targets, *(name for target in targets for name in _followed(target, registry))}
     asked = [row for row in rows if {row.name, *row.tables} & wanted]
-    asked = asked if targets else files.study_rows(registry) or list(rows)
-    needed = {source.name for row in asked for source in registry.lineage(row.name)}
-    return [row for row in rows if row.name in needed]
+    return registry.with_sources(asked if targets else files.study_rows(registry) or rows)
 
 
 def _seconds_expected(stage: Stage) -> float | None:

@@ -3,9 +3,7 @@
 import ast
 import hashlib
 import re
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
@@ -21,7 +19,6 @@ ROOT = Path(faith.__file__).parents[1]
 OUR_FOLDERS = "faith", "baselines"
 IS_CHECKOUT = (ROOT / "experiments").is_dir() and not (ROOT / "faith/experiments").is_dir()
 
-_INSTALLED = *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")
 _DECIDE_NOTHING = re.compile(
     r"faith\.(api|cli|errors|harness|machine|report"
     r"|runs\.(checkpoints|components|composing|gif|progress|storage|stored|task))\b"
@@ -88,14 +85,19 @@ def _is_ours(name: str, path: Path) -> bool:
     )
 
 
+@cache
+def _holds_libraries(folder: Path) -> bool:
+    return any(folder.glob("*.dist-info"))
+
+
 def _files_behind(name: str, libraries: set[str]) -> list[_Module]:
     """What importing `name` runs. Of the installed libraries, only `libraries` count."""
     top, modules = name.partition(".")[0], _modules(name)
     if top in sys.stdlib_module_names or _DECIDE_NOTHING.match(name):
         return []
-    if not (first := next(modules, None)) or (
-        top not in libraries and str(first.file).startswith(_INSTALLED)
-    ):
+    if not (first := next(modules, None)):
+        return []
+    if top not in libraries and _holds_libraries(Path([*first.folders, str(first.file)][0]).parent):
         return []
     chain = [first, *modules]
     if top == "faith":

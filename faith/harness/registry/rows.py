@@ -5,7 +5,7 @@ its row, `overrides.yaml` and the command line.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -88,6 +88,10 @@ class Registry(ExperimentFiles):
         """The row, its source, that one's source, and so on."""
         row = self.row(name)
         return [row, *(self.lineage(row.source) if row.source else [])]
+
+    def with_sources(self, rows: Iterable[Row]) -> list[Row]:
+        needed = {source.name for row in rows for source in self.lineage(row.name)}
+        return [row for row in self.rows.values() if row.name in needed]
 
     def method(self, name: str) -> str | None:
         return next(row.method for row in self.lineage(name) if row.method)
