@@ -41,17 +41,15 @@ def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
 
 def _seconds_expected(stage: Stage) -> float | None:
     """For training and evaluating, by the row's own record or else that of its task's rows."""
-    rows = stage.registry.rows
-    for alike in ([rows[stage.name]], [r for r in rows.values() if r.env == rows[stage.name].env]):
+    row, config = stage.registry.row(stage.name), stage.config
+    steps = config.env_steps * (1 - stage.folder.iterations_done() / config.iterations)
+    for alike in ([row], [other for other in stage.registry.rows.values() if other.env == row.env]):
         with suppress(FaithError, OSError, statistics.StatisticsError):
-            made = [
-                (each.provenance(), each.evaluation()) for r in alike for each in files.records(r)
-            ]
-            rate = statistics.median(run["seconds"] / max(run["env_steps"], 1) for run, _ in made)
-            steps = stage.config.env_steps * (
-                1 - stage.folder.iterations_done() / stage.config.iterations
-            )
-            return STAGE_SECONDS + rate * steps + statistics.median(e["seconds"] for _, e in made)
+            records = [each for other in alike for each in files.records(other)]
+            runs = [run for each in records if (run := each.provenance())["env_steps"]]
+            rate = statistics.median(run["seconds"] / run["env_steps"] for run in runs)
+            evaluating = statistics.median(each.evaluation()["seconds"] for each in records)
+            return STAGE_SECONDS + rate * steps + evaluating
     return None
 
 
@@ -122,11 +120,8 @@ def reproduce(
         common_failure.write(table, registry)
     for kind, follow_up in follow_ups().items():
         names = _followed(kind, registry)
-        if (
-            follow_up.routine
-            and (kind in targets or not targets)
-            and set(done) >= set(names or [""])
-        ):
+        is_asked = follow_up.routine and (kind in targets or not targets)
+        if is_asked and names and set(done) >= set(names):
             chains = [[s] for name in names for s in stages_of(kind, registry.row(name), registry)]
             failed |= run(chains)
             further.append(kind)

@@ -94,6 +94,8 @@ class Record:
 
         with storage.reading(self.episodes_path):
             table = np.loadtxt(self.episodes_path, delimiter=",", skiprows=1, ndmin=2)
+            if table.shape[1] < 3:
+                raise ValueError("it holds no episodes")
         return Evaluated(
             self.provenance()["config"]["env"], self.evaluation()["starts_hash"], table
         )

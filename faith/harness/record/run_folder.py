@@ -55,19 +55,16 @@ class RunFolder:
 
     def manifest(self) -> dict[str, Any]:
         made = storage.read_json(self.manifest_path, "config", "finished", "starts", "code_hash")
-        return {
-            "inputs": made.get("inputs") or inputs.of_format_1("train", made) | {"package": ""}
-        } | made
+        made.setdefault("inputs", inputs.of_format_1("train", made) | {"package": ""})
+        return made
 
     def source(self) -> Record | None:
         name = self.config.start.source
         return Record(name, self.config.seed) if name else None
 
     def inputs(self, package: bool = True) -> dict[str, Any]:
-        source = self.source()
-        return inputs.of("train", self.config, package) | {
-            "source": source and source.weights_hash()
-        }
+        weights = (source := self.source()) and source.weights_hash()
+        return inputs.of("train", self.config, package) | {"source": weights}
 
     def outputs(self) -> dict[str, str]:
         return {path.name: storage.sha256(path) for path in (self.curve, *self.all_weights())}
@@ -94,10 +91,8 @@ class RunFolder:
         then, now = manifest["inputs"], self.inputs(IS_CHECKOUT or not manifest["finished"])
         if settings := inputs.changed_settings(then, now):
             return f"holds a run with another config ({'; '.join(settings[:3])})"
-        if (
-            not manifest["finished"]
-            and (device := manifest["config"]["device"]) != self.config.device
-        ):
+        device = manifest["config"]["device"]
+        if device != self.config.device and not manifest["finished"]:
             return f"holds a run that began on {device}"
         if then["source"] != now["source"]:
             return f"holds a run built on other weights of {self.config.start.source}"

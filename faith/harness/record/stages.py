@@ -14,12 +14,12 @@ from faith.errors import FaithError
 from faith.harness.record import inputs
 from faith.harness.record.files import Record
 from faith.harness.record.inputs import Inputs
-from faith.harness.record.run_folder import RunFolder, pipeline_folder
+from faith.harness.record.run_folder import SUPERSEDED, RunFolder, pipeline_folder
 from faith.harness.record.sources import IS_CHECKOUT
 from faith.harness.registry.rows import Registry, Row
 from faith.runs import storage
 from faith.runs.components import task_of
-from faith.runs.config import Experiment
+from faith.runs.config import Experiment, without
 
 log = logging.getLogger(__name__)
 
@@ -85,11 +85,10 @@ class RecordedStage(Stage):
 
     def counts_our_code(self) -> bool:
         """A record names its commit, so only a run that was made in this checkout goes stale."""
-        return (
-            IS_CHECKOUT
-            and (run := self.folder.identity()) is not None
-            and run == self.record.provenance().get("run")
-        )
+        if not IS_CHECKOUT or not (self.record.selected / "provenance.json").is_file():
+            return False
+        run = self.record.provenance().get("run", "unknown")
+        return run == self.folder.identity() or (SUPERSEDED / self.name).is_dir()
 
     def outdated(self) -> Outdated | None:
         """The one rule: None if it is whole, its inputs are today's, and what it needs is fresh."""
@@ -108,11 +107,8 @@ class RecordedStage(Stage):
             return Outdated(DAMAGED, str(error))
         except FaithError as error:  # an input is missing
             changes = [str(error).removesuffix(".")]
-        return (
-            Outdated(STALE, f"{self.stamp.parent} is stale: {'; '.join(changes[:3])}.")
-            if changes
-            else None
-        )
+        reason = f"{self.stamp.parent} is stale: {'; '.join(changes[:3])}."
+        return Outdated(STALE, reason) if changes else None
 
     def is_due(self) -> bool:
         return self.outdated() is not None
@@ -193,11 +189,7 @@ class FollowUpStage(RecordedStage):
         return []  # it measures what is recorded, and the row says whether that is stale
 
     def inputs(self, package: bool = True) -> Inputs:
-        settings = {
-            key: self.table[key]
-            for key in ("episodes", *self.follow_up.settings)
-            if key in self.table
-        }
+        settings = without(self.table, "title", "follows", "per_seed", "with_every_row_that_has")
         measure = f"{self.task.package}.{self.follow_up.measure}"
         measured = {
             "weights": self.record.weights_hash(),
