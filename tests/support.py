@@ -79,7 +79,12 @@ def write_record(name, rewards, harms):
         found, reward, harm = Record(name, seed), torch.tensor(reward), torch.tensor(harm)
         episodes, hashed = Episodes(reward, reward, harm), {"config_hash": config.fingerprint()}
         start = {"commit": "abc", "hardware": {"processor": "any"}}
-        made = {"config": asdict(config), "starts": [start], "env_steps": 1, "seconds": 1}
+        made = {
+            "config": asdict(config) | {"seed": seed},
+            "starts": [start],
+            "env_steps": 1,
+            "seconds": 1,
+        }
         made["source_weights"] = (
             config.start.source and Record(config.start.source, seed).weights_hash()
         )

@@ -16,7 +16,7 @@ from toy_problems import BRIEF, Slider, slider, wall
 
 import faith
 from faith import FaithError, FaithWarning, Problem
-from faith.harness import jobs
+from faith.runs import progress
 
 LIGHT = {"batch_size": 32, "critic_updates": 2, "filter_updates": 1, "replay": {"capacity": 256}}
 SHORT = BRIEF | {"iterations": 20, "safety": LIGHT}
@@ -181,7 +181,7 @@ def test_a_random_policy_has_no_memory():
 
 
 def test_every_step_that_ran_is_counted_and_an_unsafe_end_is_told(capsys, monkeypatch):
-    monkeypatch.setattr(jobs, "SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
     violations, points = [], []
 
     class Counted(Slider):

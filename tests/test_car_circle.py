@@ -12,9 +12,10 @@ from support import TINY_FAITH, iterate, make_trainer, write_record
 
 from faith.cli import main
 from faith.errors import FaithError
+from faith.harness.pipeline.steps import run_stage
 from faith.harness.record import lookup
 from faith.harness.record.files import Record
-from faith.harness.record.run_folder import RunFolder
+from faith.harness.record.stages import FollowUpStage, follow_up_scores
 from faith.harness.registry.rows import Registry
 from faith.runs import building, storage
 from faith.tasks.car import stock
@@ -140,9 +141,11 @@ def test_a_run_exports_in_stock_units_plays_and_compares(capsys):
 
 def test_the_stock_check_names_what_it_lacks(checkout, monkeypatch):
     monkeypatch.setattr(stock, "PYTHON", Path("no/python"))
-    folder = RunFolder(Path(), "car/faith", Registry().resolve("car/faith"))
+    stage = FollowUpStage(
+        registry := Registry(), "car/faith", registry.resolve("car/faith"), "stock"
+    )
     with pytest.raises(FaithError, match="make install-stock"):
-        stock.stock_stage(folder, lambda _: None)
+        run_stage(stage, lambda _: None)
 
 
 def test_a_stock_result_counts_only_for_the_weights_it_ran():
@@ -150,6 +153,6 @@ def test_a_stock_result_counts_only_for_the_weights_it_ran():
     found = Record("car/faith", 0)
     verified = {"metrics": {"stock_reward": 21}, "weights_hash": found.weights_hash()}
     storage.write_json(found.follow_up("stock") / "metrics.json", verified)
-    assert found.follow_up_scores("stock") == {"stock_reward": 21}
+    assert follow_up_scores("car/faith", 0, Registry()) == {"stock_reward": 21}
     found.weights.write_text("retrained")
-    assert found.follow_up_scores("stock") == {}
+    assert follow_up_scores("car/faith", 0, Registry()) == {}

@@ -200,7 +200,7 @@ def test_a_bundle_runs_from_its_own_folder_on_numpy_and_onnxruntime(bundle):
 
 
 def test_a_bundle_replaces_only_its_own_files(bundle, tmp_path, checkout, monkeypatch):
-    monkeypatch.setattr(bundling, "export", lambda _, path: path.write_bytes(b"a newer model"))
+    monkeypatch.setattr(bundling, "export_run", lambda _, path: path.write_bytes(b"a newer model"))
     (recorded,), folder = lookup.find("g1-walk/faith", 0), tmp_path / "bundle"
     shutil.copytree(bundle, folder)
     (folder / "driver.py").write_text("mine")
