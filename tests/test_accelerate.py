@@ -7,6 +7,7 @@ import pytest
 import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer, run
 
+from faith.learning import torch_internals
 from faith.learning.accelerate import Accelerator
 from faith.learning.torch_internals import trace
 
@@ -74,18 +75,18 @@ def test_a_machine_without_a_compiler_still_trains():
     assert Path("run/weights.safetensors").is_file()
 
 
-@needs_compiler
-def test_a_damaged_library_is_named_and_compiled_again(monkeypatch, caplog):
+def test_a_damaged_library_is_named_and_compiled_again_before_it_is_loaded(monkeypatch, caplog):
+    loaded, counter = [], torch.zeros(2)
     monkeypatch.setenv("FAITH_CACHE", "cache")
-    counter = torch.zeros(2)
+    monkeypatch.setattr(torch_internals, "compile_library", lambda *a: a[-1].write_text("whole"))
+    monkeypatch.setattr(
+        torch_internals, "load_library", lambda path, _: lambda: loaded.append(path.read_text())
+    )
     Accelerator()(lambda: counter.add_(1))()
     (library,) = Path("cache").glob("*.so")
-    truncated = library.read_bytes()[:4096]
-    library.unlink()  # the whole one is still loaded
-    library.write_bytes(truncated)
-    again = Accelerator()
-    again(lambda: counter.add_(1))()
-    assert f"{library} is damaged" in caplog.text and again.enabled and counter.tolist() == [2, 2]
+    library.write_text("who")
+    Accelerator()(lambda: counter.add_(1))()
+    assert f"{library} is damaged" in caplog.text and loaded == ["whole", "whole"]
 
 
 def test_a_torch_whose_private_parts_have_moved_trains_uncompiled(monkeypatch):

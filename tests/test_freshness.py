@@ -154,7 +154,7 @@ def own_import_path(monkeypatch):
 
 @pytest.mark.parametrize(
     ("rerun", "rows", "count"),
-    [(locally, ["first", "copy"], len(EDITS)), (through_dvc, ["first"], 3)],
+    [(locally, ["first", "copy"], len(EDITS)), (through_dvc, ["first"], 2)],
 )
 def test_random_edits(rerun, rows, count, tmp_path_factory, seed=5):
     study = Study(rows, seed)

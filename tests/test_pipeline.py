@@ -22,7 +22,8 @@ MINE["evaluation"] = {"episodes": 8, "validation_episodes": 8, "probe": None}
 
 
 @pytest.fixture
-def project():
+def project(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{Path.cwd()}:{ROOT / 'tests'}")  # as if installed from here
     for name in ("faith", "baselines", "experiments"):
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", ".dvcignore", "Makefile"):
@@ -61,8 +62,7 @@ def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
     kept = {kind: {k: each[k] for k in rows if k in each} for kind, each in sections.items()}
     write("experiments/rows/di.yaml", yaml.safe_dump({"di": kept}))
     command = ["make", "--old-file=.venv/.installed", "reproduce-table3", "QUICK=1"]
-    as_installed = os.environ | {"PYTHONPATH": str(Path.cwd())}
-    done = subprocess.run(command, capture_output=True, text=True, env=as_installed)
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Training 6 runs" in done.stderr
     assert "-220.64 ± 0.23" in done.stdout
@@ -93,19 +93,20 @@ def test_quick_humanoid_goes_from_the_teacher_through_each_source_to_the_subset(
 
 
 def test_in_a_checkout_a_change_to_learning_marks_what_was_made_there_and_nothing_else(project):
-    def state(name):
-        return re.search(rf"{name} +(\w+)", run("list").stdout)[1]
+    def states():
+        return re.findall(r"di/(?:gtcbf|mine) +(\w+)", run("list").stdout)
 
     shutil.copytree(ROOT / "data/record/di/gtcbf", "data/record/di/gtcbf")
     write("experiments/rows/more.yaml", yaml.safe_dump({"di": {"trained": {"mine": MINE}}}))
-    for kind in ("train", "select", "evaluate"):
-        assert run("stage", kind, "di/mine").returncode == 0
+    script = "from faith.harness.pipeline.reproduce import reproduce as r; r(['di/mine'], 1, 0, id)"
+    Path("dvc.yaml").rename("elsewhere.yaml")
+    subprocess.run([sys.executable, "-c", script], check=True)
     for name, line in (("envs/gym/adapter", "EDITED = 1"), ("learning/ppo", "# A comment.")):
         write(f"faith/{name}.py", Path(f"faith/{name}.py").read_text() + line)
-    assert state("di/mine") == "recorded"
+    assert states() == ["recorded", "recorded"]
     config = Path("faith/runs/config.py")
     write(config, config.read_text().replace("(90, 95, 100)", "(90, 100)"))
-    assert (state("di/mine"), state("di/gtcbf")) == ("stale", "recorded")
+    assert states() == ["recorded", "stale"]
 
 
 def test_a_checkout_with_new_rows_is_no_study_wherever_the_package_is(project):

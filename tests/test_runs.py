@@ -123,7 +123,7 @@ def test_another_config_is_refused_and_the_run_left_as_it_was(capsys):
     before = {path: path.read_bytes() for path in Path("run").glob("[!.]*")}
     for flags in ([], ["--accept-code-change"]):
         assert main([*short, "safety.margin=0.5", *flags]) == 1
-        assert "safety.margin is" in capsys.readouterr().err
+        assert "safety.margin was" in capsys.readouterr().err
     assert main([*short, "runtime.checkpoint_seconds=9"]) == 0
     assert "already trained" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in before} == before

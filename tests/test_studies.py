@@ -29,6 +29,7 @@ BRIEF = {"iterations": 3, "num_envs": 4, "evaluation": {"episodes": 4, "validati
 def study(monkeypatch):
     """As `faith init` leaves it, with one short run."""
     monkeypatch.syspath_prepend(Path.cwd())
+    sys.modules.pop("problem", None)  # an earlier test's
     assert main(["init"]) == 0
     rows = yaml.safe_load(Path("experiments/rows/task.yaml").read_text())
     rows["task"]["trained"] = {"faith": rows["task"]["trained"]["faith"] | {"seeds": [0]}}

@@ -37,6 +37,7 @@ class Job:
     arguments: dict[str, Any] = field(default_factory=dict)
     cost: float = 1.0
     """Relative to the other jobs, for the time left."""
+    trains: bool = False
 
 
 def pass_on_import_path() -> None:
@@ -44,9 +45,11 @@ def pass_on_import_path() -> None:
     os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
 
 
-def _prepare_server(module: str) -> None:
+def _prepare_server(job: Job) -> None:
     pass_on_import_path()
-    _PROCESSES.set_forkserver_preload([module])
+    # torch imports this late, in every run that trains, and it takes seconds.
+    late = ["torch._dynamo"] * job.trains
+    _PROCESSES.set_forkserver_preload([job.function.partition(":")[0], *late])
 
 
 def _end_with_parent() -> None:
@@ -77,7 +80,7 @@ def _work(job: Job, pipe: Connection) -> None:
 class JobBoard(Board):
     def run(self, job: Job) -> Any:
         """The job's result. Several threads may each run one."""
-        _prepare_server(job.function.partition(":")[0])
+        _prepare_server(job)
         ours, theirs = _PROCESSES.Pipe(duplex=False)
         worker = _PROCESSES.Process(target=_work, args=(job, theirs))
         worker.start()

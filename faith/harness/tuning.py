@@ -157,9 +157,8 @@ class Tuning:
             folder = RunFolder(path, f"{self.name}/tuning", replace(config, seed=seed))
             title = f"trial {trial.number} seed {seed}"
             try:
-                job = Job(
-                    title, "faith.harness.pipeline.training:train_and_validate", {"folder": folder}
-                )
+                function = "faith.harness.pipeline.training:train_and_validate"
+                job = Job(title, function, {"folder": folder}, trains=True)
                 results.append(board.run(job))
             except WorkerDiedError:
                 raise

@@ -55,7 +55,8 @@ def _seconds_expected(stage: Stage) -> float | None:
 
 def _job(stages: Sequence[Stage], cost: float = 1, always: bool = False) -> Job:
     arguments = {"stages": stages, "always": always}
-    return Job(stages[0].folder.title, "faith.harness.pipeline.steps:run_stages", arguments, cost)
+    function = "faith.harness.pipeline.steps:run_stages"
+    return Job(stages[0].folder.title, function, arguments, cost, isinstance(stages[0], Train))
 
 
 def _bring_up_to_date(chains: Sequence[Sequence[Stage]], launch: Launch, workers: int) -> set[str]:

@@ -8,8 +8,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch._dynamo  # noqa: F401  every run needs it; here, workers inherit it from their server
-
 from faith.errors import NonFiniteError
 from faith.evaluation.metrics import Scores, shortfall
 from faith.harness import tracking
