@@ -156,7 +156,7 @@ def own_import_path(monkeypatch):
     ("rerun", "rows", "count"),
     [(locally, ["first", "copy"], len(EDITS)), (through_dvc, ["first"], 2)],
 )
-def test_random_edits(rerun, rows, count, tmp_path_factory, seed=5):
+def test_random_edits(rerun, rows, count, tmp_path_factory, seed=1):
     study = Study(rows, seed)
     main(["stage", "inputs"])
     sys.path[:] = [*(each for each in sys.path if each != str(Path.cwd())), str(Path.cwd())]
