@@ -92,7 +92,10 @@ def changed_settings(then: Inputs, now: Inputs) -> list[str]:
 def changes(then: Inputs, now: Inputs) -> list[str]:
     """In words. An input that either side does not know is not compared."""
     others = [key for key in MEANINGS if key in then and key in now and then[key] != now[key]]
-    return changed_settings(then, now) + [f"{MEANINGS[key]} changed" for key in others]
+    words = {key: f"{MEANINGS[key]} changed" for key in others}
+    if "code" in words and not then["code"]:
+        words["code"] = "your code was not recorded"
+    return changed_settings(then, now) + list(words.values())
 
 
 def damage(folder: Path, outputs: dict[str, str]) -> str | None:

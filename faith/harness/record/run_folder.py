@@ -97,8 +97,8 @@ class RunFolder:
         if then["source"] != now["source"]:
             return f"holds a run built on other weights of {self.config.start.source}"
         if (changes := inputs.changes(then, now)) and not accept_code_change:
-            since = " and ".join(changes)
-            return f"holds a run from before {since} (--accept-code-change carries it on)"
+            reasons = "; ".join(changes)
+            return f"holds a run of other code or assets ({reasons}; --accept-code-change goes on)"
         return None
 
     def outdated(self) -> str | None:
