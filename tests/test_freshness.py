@@ -16,6 +16,7 @@ from support import write
 
 from faith.cli import main
 from faith.harness.pipeline.reproduce import reproduce, run_stage
+from faith.harness.record import sources
 from faith.harness.record.stages import state
 from faith.harness.registry.rows import Registry
 from faith.report.figures import catalogue
@@ -190,3 +191,23 @@ def test_every_file_that_shows_a_stale_result_says_so(capsys):
     Path(STAMPS["evaluate"].format("first")).with_name("episodes.csv.gz").write_text("")
     assert main(["report"]) == 0 and "episodes.csv.gz is damaged" in capsys.readouterr().err
     assert "first (damaged)" in Path("reports/tables/main.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from parts.limits import WALL",
+        "def harm(): import parts.limits",
+        "gymnasium.register('Mine-v0', entry_point='parts.limits:Env')",
+        "importlib.import_module('parts.limits')",
+        "sys.path.insert(0, str(Path(__file__).parent / 'parts')); import limits",
+    ],
+)
+def test_imports_are_followed_however_they_are_written(line):
+    write("mine.py", f"import numpy\n{line}")
+    write("parts/limits.py", "WALL = 1")
+    sys.path.append(str(Path.cwd()))
+    assert {path.name for path in sources.closure(["mine.task"]).values()} == {
+        "mine.py",
+        "limits.py",
+    }

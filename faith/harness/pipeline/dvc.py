@@ -97,7 +97,7 @@ def _watched(rows: Sequence[Row], registry: Registry) -> list[str]:
     """The files that the inputs are computed from."""
     paths = {"experiments", *(sources.OUR_FOLDERS if in_checkout() else ())}
     for config in (registry.resolve(row.name) for row in rows):
-        own, _ = sources.split(inputs.modules_of("evaluate", config))
+        own = inputs.modules_of("evaluate", config, ours=False)
         paths.update(Path(os.path.relpath(path)).as_posix() for path in own.values())
         paths.update(config.assets)
     paths.update(["tasks"] * Path("tasks").is_dir())

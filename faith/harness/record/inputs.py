@@ -35,11 +35,11 @@ def settings_of(step: str, config: dict[str, Any]) -> dict[str, Any]:
     return settings | {"evaluation": read | {"env": config["env"]}}
 
 
-def modules_of(step: str, config: Experiment, *further: str) -> dict[str, Path]:
+def modules_of(step: str, config: Experiment, *further: str, ours: bool = True) -> dict[str, Path]:
     components = config.components(evaluating=step not in ("train", "select"))
     if step == "select" and config.evaluation.safety_value:
         components.append(config.evaluation.safety_value)
-    return sources.closure([*map(import_path, components), *further])
+    return sources.closure([*map(import_path, components), *further], ours)
 
 
 def _assets(config: Experiment) -> str:
@@ -58,11 +58,12 @@ def _assets(config: Experiment) -> str:
 
 def of_code(step: str, config: Experiment, *further: str, package: bool = True) -> Inputs:
     """`further` are import paths that the step runs as well. `package` counts our own code."""
-    own, ours = sources.split(modules_of(step, config, *further))
+    own = modules_of(step, config, *further, ours=False)
     found = {"code": sources.code_hash(own), "assets": _assets(config)}
     if package:
         entry = "faith.runs.fitting" if step == "train" else "faith.runs.evaluator"
-        found["package"] = sources.code_hash(ours | sources.closure([entry], gymnasium=False))
+        every = modules_of(step, config, *further) | sources.closure([entry], gymnasium=False)
+        found["package"] = sources.code_hash(without(every, *own))
     return found
 
 

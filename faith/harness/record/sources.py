@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,7 @@ ROOT = Path(faith.__file__).parents[1]
 OUR_FOLDERS = "faith", "baselines"
 IS_CHECKOUT = (ROOT / "experiments").is_dir() and not (ROOT / "faith/experiments").is_dir()
 
+_OUR_PATHS = tuple(f"{ROOT / folder}{os.sep}" for folder in OUR_FOLDERS)
 _DECIDE_NOTHING = re.compile(
     r"faith\.(api|cli|errors|harness|machine|report"
     r"|runs\.(checkpoints|components|composing|gif|progress|storage|stored|task))\b"
@@ -33,12 +35,13 @@ class _Module(NamedTuple):
     folders: list[str]  # of a package
 
 
-def _modules(name: str) -> Iterator[_Module]:
+def _modules(name: str, added: list[str]) -> Iterator[_Module]:
     """Each on the way to `name`, which may end in an attribute. It imports none of the user's."""
     found, folders = "", list[str]()
     for part in name.split("."):
         try:
             spec = PathFinder.find_spec(part, folders) if found else find_spec(part)
+            spec = spec if spec or found else PathFinder.find_spec(part, added)
         except (ImportError, ValueError):
             return
         if not spec:
@@ -79,20 +82,19 @@ def _parsed(content: bytes, package: str) -> tuple[bytes, frozenset[str]]:
     return ast.unparse(tree).encode(), frozenset(names)
 
 
-def _is_ours(name: str, path: Path) -> bool:
-    return name.partition(".")[0] == "faith" and any(
-        path.is_relative_to(ROOT / f) for f in OUR_FOLDERS
-    )
+def _is_ours(module: str, file: object) -> bool:
+    """A user's task is under `faith.tasks` too."""
+    return module.startswith("faith.") and str(file).startswith(_OUR_PATHS)
 
 
 @cache
 def _holds_libraries(folder: Path) -> bool:
-    return any(folder.glob("*.dist-info"))
+    return any(folder.glob("*.dist-info")) and not (folder / "experiments").is_dir()
 
 
-def _files_behind(name: str, libraries: set[str]) -> list[_Module]:
+def _files_behind(name: str, libraries: set[str], added: list[str]) -> list[_Module]:
     """What importing `name` runs. Of the installed libraries, only `libraries` count."""
-    top, modules = name.partition(".")[0], _modules(name)
+    top, modules = name.partition(".")[0], _modules(name, added)
     if top in sys.stdlib_module_names or _DECIDE_NOTHING.match(name):
         return []
     if not (first := next(modules, None)):
@@ -106,10 +108,20 @@ def _files_behind(name: str, libraries: set[str]) -> list[_Module]:
     return [each for each in chain if str(each.file).endswith(".py")]
 
 
-def closure(roots: Iterable[str], gymnasium: bool = True) -> dict[str, Path]:
-    """By name, the modules that `roots` import. Without `gymnasium`, our adapter is left out."""
+def _folders_added(code: str, file: Path) -> list[str]:
+    """Where a module that changes `sys.path` may import from: near it, or a folder it names."""
+    if not re.search(r"sys\.path\b", code):
+        return []
+    names = ["", *re.findall(r"'([^'\n]{1,200})'", code)]
+    folders = (base / name for base in (Path(), *file.parents[:3]) for name in names)
+    return [str(folder) for folder in folders if folder.is_dir()]
+
+
+def closure(roots: Iterable[str], ours: bool = True, gymnasium: bool = True) -> dict[str, Path]:
+    """By name, the modules that `roots` import. Ours, or our Gymnasium adapter, can be left out."""
     pending, seen, found = list(roots), set[str](), dict[str, Path]()
     libraries = {"faith", *(name.partition(".")[0] for name in pending)}
+    added: list[str] = []
     while pending:
         if (name := pending.pop()) in seen:
             continue
@@ -118,17 +130,15 @@ def closure(roots: Iterable[str], gymnasium: bool = True) -> dict[str, Path]:
             if not gymnasium:
                 continue
             pending.append(f"{_GYMNASIUM}.adapter")
-        for module in _files_behind(name, libraries):
+        for module in _files_behind(name, libraries, added):
+            if not ours and _is_ours(module.name, module.file):
+                continue
             found[module.name] = path = Path(str(module.file))
             package = module.name if module.folders else module.name.rpartition(".")[0]
-            pending += _parsed(path.read_bytes(), package)[1] - seen
+            code, imported = _parsed(path.read_bytes(), package)
+            pending += imported - seen
+            added += _folders_added(code.decode(errors="replace"), path)
     return found
-
-
-def split(modules: dict[str, Path]) -> tuple[dict[str, Path], dict[str, Path]]:
-    """The user's own, and ours."""
-    ours = {name: path for name, path in modules.items() if _is_ours(name, path)}
-    return {name: path for name, path in modules.items() if name not in ours}, ours
 
 
 def code_hash(modules: dict[str, Path]) -> str:
