@@ -27,7 +27,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """On first use, so that the command line and a robot's runtime import no torch."""
+    """Import each name on first use, so that the command and a robot's runtime import no torch."""
     if name in __all__:
         for module in (
             "errors",

@@ -22,7 +22,7 @@ def _cgroups(controller: str) -> Iterator[Path]:
 
 
 def _words(folder: Path, *names: str) -> list[str]:
-    """Of those of the files that exist."""
+    """The words in those of the named files that exist."""
     return [
         word
         for name in names
@@ -43,7 +43,7 @@ def cores() -> int:
 
 
 def free_memory() -> int:
-    """In bytes."""
+    """The bytes that this process can still allocate."""
     import psutil
 
     free = int(psutil.virtual_memory().available)

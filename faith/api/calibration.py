@@ -22,7 +22,7 @@ from faith.runs.progress import Board
 
 MULTIPLES = 0.0, 0.25, 0.5, 1.0, 2.0, 4.0
 REFIT_SHARE = 0.1
-"""Of the training iterations, and of the critic's and the backup actor's learning rates."""
+"""A refit's share of the training iterations, and of the critic's and backup actor's rates."""
 MOST_EPISODES = 1_000_000
 LEAST_DISTINCT_STARTS = 0.95
 """A share. Rounding alone makes a few of very many starts equal."""
@@ -39,13 +39,13 @@ class Trial(NamedTuple):
 class Calibration:
     episodes: int
     trials: list[Trial]
-    """From the least δ up. The last is the one chosen."""
+    """The trials in order of increasing δ. The last is the one chosen."""
     risk: float
     """The chance that the claim is false: 1 − confidence, summed over this and earlier calls."""
 
     @property
     def delta(self) -> float:
-        """In the units of h."""
+        """The chosen margin, in the units of h."""
         return self.trials[-1].delta
 
 

@@ -25,7 +25,7 @@ COPIES, SAMPLES, ROUNDS = 32, 16384, 4
 QUICK_SAMPLES, SHOWN_TO_A_POLICY = 2048, 6
 FITTING_STEPS = 600
 LEAST_EXPLAINED = 0.9
-"""Of h's variance, by a small network that sees the observation."""
+"""The share of h's variance that a small network must predict from the observation."""
 ACTION_LEVELS = torch.linspace(-1, 1, 11)
 
 

@@ -23,7 +23,7 @@ _UNREAD |= {"start": "give source= instead"}
 
 
 def plain(value: Any) -> Any:
-    """With Python's own numbers and lists in place of NumPy's and torch's."""
+    """Replace NumPy's and torch's numbers and arrays with Python's own."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -63,7 +63,7 @@ def configure(
         defaults = _continuing(source, config)
     copies = problem.copies or config.num_envs
     usual = yaml.compose(files)
-    if problem.copies or copies < usual.num_envs // 4:  # keep the steps of an iteration
+    if problem.copies or copies < usual.num_envs:  # keep the steps of an iteration
         rollout_steps = max(usual.num_envs * usual.rollout_steps // copies, 8)
         defaults |= {"num_envs": copies, "rollout_steps": rollout_steps}
     config = yaml.compose(files, defaults, settings)

@@ -58,7 +58,7 @@ def run_train(args: Arguments) -> None:
 
 
 def _view(run: "StoredRun", arrays: dict[str, Any]) -> tuple["View", str | None]:
-    """And the experiment's method today, for its colour."""
+    """The task's view of these arrays, and the experiment's method, which decides the colour."""
     from faith.harness.registry.rows import Registry
     from faith.report.presentation import presentation_of
     from faith.runs.components import task_of
@@ -128,7 +128,7 @@ def run_play(args: Arguments) -> None:
 
 
 def _outcomes(name: str, overrides: list[str], results: "Results") -> "Outcomes":
-    """From the record if it has them; otherwise the run is evaluated now."""
+    """An experiment's episodes: from the record if it has them, and otherwise evaluated now."""
     from faith.harness.record import lookup
     from faith.report.outcomes import Outcomes
 
@@ -254,7 +254,7 @@ def run_init(args: Arguments) -> None:
 
 
 def _config_named(name: str) -> "Experiment":
-    """Of a task, an experiment, or `module.name` of a Problem or Env."""
+    """The config of a task, of an experiment, or of `module.name` of a Problem or Env."""
     from faith.harness.registry.rows import Registry
 
     registry = Registry()

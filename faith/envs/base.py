@@ -24,11 +24,11 @@ class Gauge(NamedTuple):
 
 
 class Interface:
-    """Between the robot's own units and the learners'. An export carries it. This one is idle."""
+    """Converts between the robot's units and the learners', in an export too. This one does not."""
 
     def __init__(self, obs_size: int) -> None:
         self.obs_size = obs_size
-        """Of the robot's own observation."""
+        """The size of the robot's own observation."""
 
     def features(self, obs: Tensor) -> Tensor:
         return obs
@@ -85,7 +85,7 @@ class Env(nn.Module, ABC):
         """Apply `action` `[N, A]`, then reset the episodes that ended."""
 
     def gauges(self) -> dict[str, Gauge]:
-        """Of the last step, by the names under which evaluation reports them."""
+        """Further measurements of the last step, by the names that evaluation reports."""
         return {}
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ VALIDATION_SEED = 2**31
 EVALUATION_SEED = 2**31 + 1
 AUDIT_SEED = 2**31 + 2
 CALIBRATION_SEED = 2**32 - 1
-"""Of a first calibration. Later ones count down from it."""
+"""The seed of a first calibration. Later ones count down from it."""
 SEED_BLOCK = 128
 
 

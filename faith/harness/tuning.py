@@ -58,7 +58,7 @@ class TuningConfig(Checked):
     min_safety: float = setting(100.0, at_least=0, at_most=100)
     max_excess_harm: float = setting(0.0, at_least=0)
     spaces: dict[str, Any] = field(default_factory=dict)
-    """By method, then by dotted key, a `Range`."""
+    """The search space: a `Range` for each method and dotted key."""
 
     def shortfalls(self, scores: dict[str, float]) -> dict[str, float]:
         """Positive where a constraint is broken."""

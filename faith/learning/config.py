@@ -51,7 +51,7 @@ class PriorConfig(Checked):
     section = "ppo.prior."
 
     mean: float = setting(0.0, at_least=-1, at_most=1)
-    """Of every action."""
+    """The mean of every action."""
     std: float = setting(1.0, above=0)
 
 
@@ -64,7 +64,7 @@ class PPOConfig(Checked):
     epochs: int = setting(4, at_least=1)
     minibatches: int = setting(4, at_least=1)
     learning_rate: float = setting(1e-3, above=0)
-    """At the first update; it decays to zero on a cosine."""
+    """The rate at the first update; it decays to zero on a cosine."""
     value_learning_rate: float | None = setting(None, above=0)
     """Null: the policy's."""
     value_warmup: float = setting(0.0, at_least=0, below=1)
@@ -93,9 +93,9 @@ class DistillationConfig(Checked):
 
     rounds: int = setting(50, at_least=1)
     steps: int = setting(24, at_least=1)
-    """Of every environment in a round."""
+    """Steps of every environment in a round."""
     updates: int = setting(40, at_least=1)
-    """In a round, on all that has been visited."""
+    """Updates in a round, on all the states visited so far."""
     batch_size: int = setting(1024, at_least=1)
     learning_rate: float = setting(3e-3, above=0)
 

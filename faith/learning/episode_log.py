@@ -42,7 +42,7 @@ class EpisodeLog(nn.Module):
         self.violated.copy_(violated & ~ended)
 
     def abandon_episodes(self) -> None:
-        """For when the environments were reset from outside."""
+        """Forget the episodes in progress, after the environments were reset from outside."""
         for progress in (self.running, self.violated, self.whole):
             progress.zero_()
 

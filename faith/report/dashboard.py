@@ -61,7 +61,7 @@ def log_seed(result: Result, found: Record, mode: str) -> None:
 
 @tracking.never_fatal()
 def log_experiment(name: str) -> None:
-    """In the mode that the experiment's settings ask for today."""
+    """Log an experiment's recorded seeds, in the W&B mode that its settings ask for today."""
     results = Results()
     mode = tracking.mode(results.registry.resolve(name).runtime.wandb)
     for found in (result := results.of(name)).records:

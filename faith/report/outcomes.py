@@ -21,7 +21,7 @@ class Outcomes:
 
     @property
     def tables(self) -> list[np.ndarray]:
-        """Of the seeds that met the first one's starts; only a stale record has others."""
+        """The episodes of the seeds that met the first one's starts, as all fresh ones do."""
         return [seed.table for seed in self.seeds if seed.same_starts(self.seeds[0])]
 
     def sample(self, metric: str) -> np.ndarray:

@@ -33,14 +33,14 @@ class Presentation:
         return None
 
     def metrics(self, arrays: "Arrays") -> dict[str, float]:
-        """Those that follow from a seed's recorded arrays."""
+        """Further metrics, computed from a seed's recorded arrays."""
         return {}
 
     def figures(self, results: "Results") -> list[Plot]:
         return []
 
     def tables(self, results: "Results") -> dict[str, "Table"]:
-        """By name: those of tables.yaml that have a layout of their own, and any further ones."""
+        """Tables by name: those in tables.yaml that need their own layout, and any further ones."""
         return {}
 
 

@@ -168,7 +168,7 @@ class Results:
         )
 
     def of(self, name: str) -> Result:
-        """One that the registry lacks is not run."""
+        """An experiment's result. One that the registry lacks is `not run`."""
         if name not in self._results:
             self._results[name] = self._read(name)
         return self._results[name]
@@ -190,7 +190,7 @@ class Results:
         return list({each.row.name: each for each in shown if each.by_seed}.values())
 
     def of_table(self, table: str) -> list[Result]:
-        """In the paper's order; rows that it lacks come last."""
+        """A table's results in the paper's order; rows that the paper lacks come last."""
         rows, mark = self.registry.rows, self.tables[table].get("with_every_row_that_has")
         if "follows" in self.tables[table]:
             return [self.of(name) for name in self.tables[table]["follows"]]

@@ -28,7 +28,7 @@ COMPILE_FROM_ITERATIONS = 1000
 
 
 def completed(config: Experiment) -> Experiment:
-    """With every component's default arguments written out, as stored files must have them."""
+    """The config with every component's default arguments written out, for storing."""
     return replace(
         config,
         env=config.env and with_default_arguments("env", config.env, 1),
@@ -47,7 +47,7 @@ def problem_in(env: Component) -> Problem | None:
 
 
 def env_maker(env: Component, problem: Problem | None = None) -> Callable[[int], Env]:
-    """From the number of copies. A `problem` stands in for `env`."""
+    """A function from the number of copies to the environment. A `problem` stands in for `env`."""
     problem = problem or problem_in(env)
     return partial(Adapter, problem) if problem else bind("env", env, 1, Env)
 

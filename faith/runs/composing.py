@@ -27,7 +27,7 @@ T = TypeVar("T")
 DEFAULTS = flatten(asdict(Experiment())) | flatten(
     asdict(Experiment(ppo=PPOConfig(prior=PriorConfig()), safety=SafetyConfig()))
 )
-"""Of every key, with the optional sections both closed and open."""
+"""The default of every dotted key, those in optional sections included."""
 _OPENS_A_SECTION = re.compile(r"\+*(safety(?==\{)|ppo\.prior(?==\{|\.))")
 _DECIDE_START = "learn", *START_SHORTHANDS
 

@@ -39,7 +39,7 @@ class Callback:
         """`point` is the learning curve's newest, if this iteration added one."""
 
     def end(self, run: Run) -> None:
-        """Only if training came to its end."""
+        """Called only if training came to its end."""
 
     def close(self) -> None:
         """However training ended."""

@@ -15,7 +15,7 @@ _FORMAT_1 = yaml.safe_load(Path(__file__).with_name("format1.yaml").read_bytes()
 
 
 def renamed(settings: Any, section: str = "") -> Any:
-    """With today's names for targets and keys. It serves YAML as well as stored configs."""
+    """Give targets and keys today's names, in YAML and in stored configs alike."""
     if not isinstance(settings, dict):
         return (
             _FORMAT_1["targets"].get(str(settings), settings) if section == "_target_" else settings
@@ -72,7 +72,7 @@ def curve_point(point: dict[str, float]) -> dict[str, float]:
 
 
 def saved_controller(notes: dict[str, Any]) -> dict[str, Any]:
-    """Of its spaces, only the range of the actions was stored."""
+    """A saved controller's notes. Of its spaces, format 1 stored only the actions' range."""
     return {
         "config": config(notes["config"]) | {"start": start_from(learn=True)},
         "filter_only": notes["filter_only"],

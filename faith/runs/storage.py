@@ -59,7 +59,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def sha256(path: Path) -> str:
-    """Its first 16 digits, which is how the record names a file's content."""
+    """The first 16 digits of the file's SHA-256, by which the record names its content."""
     return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 

@@ -17,7 +17,7 @@ class StoredRun(NamedTuple):
 
 
 def open_run_folder(folder: Path, seed: int | None, overrides: Sequence[str] = ()) -> StoredRun:
-    """With its last weights."""
+    """The finished run in `folder`, with its last weights."""
     manifest_path, weights = folder / "run.json", folder / "weights.safetensors"
     if not manifest_path.is_file():
         raise FaithError(f"{folder} is not a run folder: it has no run.json.")

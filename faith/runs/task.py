@@ -54,17 +54,17 @@ class Task:
     """All that is particular to a task. Code is named as `module.name` within its package."""
 
     package: str
-    """Its `__name__`."""
+    """The `__name__` of the task's package."""
     components: Mapping[str, str] = field(default_factory=dict)
     """What YAML may give as `_target_: TASK/NAME`. An experiment that does so is of this task."""
     assets: Sequence[Asset] = ()
     follow_ups: Mapping[str, FollowUp] = field(default_factory=dict)
     gauges: Labels = field(default_factory=dict)
-    """Of its environment's gauges, in each of which less is better."""
+    """Labels of its environment's gauges, in each of which less is better."""
     per_seed: Labels = field(default_factory=dict)
-    """Of further metrics that tables of seeds show."""
+    """Labels of further metrics that tables of seeds show."""
     labels: Labels = field(default_factory=dict)
-    """Of its other metrics."""
+    """Labels of its other metrics."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """By metric, what a table that shows it says below."""
     presentation: str | None = None
@@ -90,7 +90,7 @@ def _tasks_in(roots: tuple[str, ...]) -> dict[str, Task]:
 
 
 def tasks() -> dict[str, Task]:
-    """Ours, and those in a `tasks/` folder here or on the import path."""
+    """Every task by name: ours, and those in a `tasks/` folder here or on the import path."""
     return _tasks_in((str(Path.cwd()), *sys.path))
 
 

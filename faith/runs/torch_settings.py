@@ -31,7 +31,7 @@ def precision(fast_matmul: bool = False) -> Iterator[None]:
 
 @contextmanager
 def torch_settings(threads: int = 1, fast_matmul: bool = False) -> Iterator[None]:
-    """It also leaves the caller's random stream as it was."""
+    """Set torch up for a run. The caller's settings and random stream come back afterwards."""
     threads_before = torch.get_num_threads()
     flushed = sys.float_info.min / 2 == 0  # torch has no way to ask
     torch.set_num_threads(threads)

@@ -107,7 +107,7 @@ def _column(values: object, name: str, kind: type = np.float32) -> np.ndarray:
 
 
 def safety_value(env: Adapter, starts: Tensor) -> Tensor:
-    """Only its sign is known, and only if the problem says which starts are feasible."""
+    """The sign of V*_h at each start, as ±∞, from the problem's `feasible`."""
     is_feasible = env.problem.feasible or (lambda _: True)
     feasible = torch.tensor([bool(is_feasible(obs)) for obs in env.spaces.unflat(starts)])
     return torch.where(feasible, -torch.inf, torch.inf)

@@ -44,7 +44,7 @@ def clone(env: Any) -> Any:
 
 
 def seed_own_generators(env: Any, seed: int) -> None:
-    """Those that it keeps as attributes, which would otherwise be equal in every copy."""
+    """Seed the random generators among its attributes, which would be equal in every copy."""
     attributes = (
         value for layer in layers(env) for value in getattr(layer, "__dict__", {}).values()
     )

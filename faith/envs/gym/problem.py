@@ -50,7 +50,7 @@ class Problem:
     action_range: tuple[ArrayLike, ArrayLike] | None = None
     """The low and high actions to use. None: the action space's."""
     feasible: Callable[[Any], bool] | None = None
-    """Of a first observation: can a violation be avoided? Only scoring asks. None: always."""
+    """Says whether a violation can be avoided from a start. Only scoring uses it. None: always."""
     termination_is_violation: bool = False
     """Count a termination, such as a fall, as a violation, unless `info["is_success"]` is true."""
 

@@ -55,7 +55,7 @@ class _Experiment:
     def first_copy(
         self, others: int, meanwhile: Callable[[int], object] | None = None
     ) -> np.ndarray:
-        """Its observation and h over time, as the seed `others` decides what the rest do."""
+        """The first copy's observation and h over time. The seed `others` moves the rest."""
         _seed_global_generators(0)
         seen, path = self.reset(0), []
         for step in range(min(COMPARED_STEPS, self.problem.steps)):
@@ -73,7 +73,7 @@ class _Experiment:
 
 
 def _differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """By column, over the steps that both paths have."""
+    """Which columns differ, over the steps that both paths have."""
     steps = min(len(first), len(second))
     return ~np.isclose(first[:steps], second[:steps], rtol=0, atol=0, equal_nan=True).all(0)
 

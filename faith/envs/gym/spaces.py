@@ -1,4 +1,4 @@
-"""Between a Gymnasium environment's spaces and the learners' flat vectors."""
+"""Converts between a Gymnasium environment's spaces and the learners' flat vectors."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from faith.errors import FaithError
 
 
 def _bound(values: np.ndarray) -> Any:
-    """As JSON: one number if all are equal, and null for no bound."""
+    """A Box's bound as JSON: one number if all are equal, and null where there is none."""
     numbers = [n if np.isfinite(n) else None for n in values.astype(np.float32).ravel().tolist()]
     return numbers[0] if len(set(numbers)) == 1 else numbers
 

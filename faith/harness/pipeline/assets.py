@@ -60,7 +60,7 @@ def _from_user(task: Task, asset: Asset, path: Path) -> bytes:
 
 
 def fetch(task: Task, paths: Mapping[str, Path | None]) -> None:
-    """Each from the path under its stem; failing that it stays if it is whole, or is downloaded."""
+    """Put each asset in place: from `paths`, by its stem, or by download if it is missing."""
     for asset in task.assets:
         list_path = asset.path.with_name(GIVEN)
         given = storage.read_json(list_path) if list_path.is_file() else {}

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 LOGS = Path("data/launcher")
 REQUEUES = 100
-"""After a time limit. Hydra's own default of none would strand every long run."""
+"""How often a job is requeued at its time limit. Hydra's default of 0 would strand long runs."""
 QUEUES = {"submitit_slurm": queues.SlurmQueueConf, "submitit_local": queues.LocalQueueConf}
 
 

@@ -40,7 +40,7 @@ def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
 
 
 def _seconds_expected(stage: Stage) -> float | None:
-    """For training and evaluating, by the row's own record or else that of its task's rows."""
+    """Seconds to train and evaluate a seed, estimated from the record of its row or its task."""
     row, config = stage.registry.row(stage.name), stage.config
     steps = config.env_steps * (1 - stage.folder.iterations_done() / config.iterations)
     for alike in ([row], [other for other in stage.registry.rows.values() if other.env == row.env]):
@@ -135,7 +135,7 @@ def reproduce(
 
 
 def run_stage(kind: str, name: str | None, workers: int, always: bool = True) -> list[str]:
-    """For all seeds of a row at once; a follow-up defaults to its table's rows.
+    """Run one stage for all seeds of a row. A follow-up defaults to its table's rows.
 
     Returns the rows for which it ran.
     """

@@ -121,7 +121,7 @@ def train(
     accept_code_change: bool = False,
     supersede: bool = False,
 ) -> None:
-    """With `supersede`, a run that cannot be continued is moved aside instead of refused."""
+    """Train or resume. With `supersede`, a run that cannot be continued is moved aside."""
     config = folder.config
     folder.inputs()  # refuses if the source's weights or an asset are missing
     building.check_training_fits(config)
@@ -162,7 +162,7 @@ def train_and_validate(folder: RunFolder, progress: Progress) -> Scores:
 
 
 def warn_if_unsafe(folder: RunFolder) -> None:
-    """For a run that no selection follows. A sample of the validation starts is enough to tell."""
+    """Validate a run that no selection follows, on a sample of the validation starts."""
     config = folder.config
     if config.learn:
         count = min(config.evaluation.validation_episodes, config.num_envs)

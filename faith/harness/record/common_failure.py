@@ -13,7 +13,7 @@ from faith.runs import storage
 
 
 def tables(registry: Registry) -> dict[str, list[str]]:
-    """Those that have such a subset, and the rows that define it."""
+    """The tables that have a common-failure subset, and the rows that define it."""
     listed = registry.tables.items()
     return {name: table["common_failure"] for name, table in listed if "common_failure" in table}
 

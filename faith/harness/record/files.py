@@ -19,7 +19,7 @@ TUNING = ROOT / "tuning"
 
 
 class Evaluated(NamedTuple):
-    """One seed."""
+    """The evaluation episodes of one seed."""
 
     env: dict[str, Any]
     starts_hash: str
@@ -78,7 +78,7 @@ class Record:
         )
 
     def config(self) -> dict[str, Any]:
-        """As it was trained, and last evaluated."""
+        """The config that was trained, with the settings of the latest evaluation."""
         config: dict[str, Any] = self.provenance()["config"]
         with suppress(OSError, KeyError, storage.DamagedFileError):
             evaluated = self.evaluation()["inputs"]["settings"]["evaluation"]
@@ -115,7 +115,7 @@ class Record:
 
 
 def records(row: Row) -> list[Record]:
-    """Of those of the row's seeds that have been evaluated."""
+    """The records of the row's seeds that have been evaluated."""
     return [record for seed in row.seeds if (record := Record(row.name, seed)).exists()]
 
 

@@ -26,7 +26,7 @@ CODE = "code", "package", "assets"
 
 
 def settings_of(step: str, config: dict[str, Any]) -> dict[str, Any]:
-    """Those that `step` or an earlier one reads. A run's device changes only its rounding."""
+    """The settings that `step` or an earlier one reads. The device changes only rounding."""
     settings, evaluation = without(as_trained(config), "device"), config["evaluation"]
     if step == "train":
         return settings
@@ -43,7 +43,7 @@ def modules_of(step: str, config: Experiment, *further: str, ours: bool = True) 
 
 
 def _assets(config: Experiment) -> str:
-    """Of the user's, and of those of the task's that are not the pinned files."""
+    """A hash of the user's assets, and of any of the task's that is not the pinned file."""
     hashes: dict[str, str] = {}
     for path in map(Path, config.assets):
         files = sorted(filter(Path.is_file, [path, *path.rglob("*")]))
@@ -72,8 +72,10 @@ def of(step: str, config: Experiment, package: bool = True) -> Inputs:
 
 
 def of_format_1(step: str, made: dict[str, Any]) -> Inputs:
-    """From a run.json or provenance.json. Its one hash mixed the user's code with ours, so a
-    result that ran any of the user's counts as stale."""
+    """The inputs of a format 1 run.json or provenance.json.
+
+    Its one hash mixed the user's code with ours, so a result that ran any of theirs is stale.
+    """
     assets = made.get("code_hash", "")[16:]
     settings = {"settings": settings_of(step, made["config"]), "code": "", "assets": assets}
     return settings | {"source": made.get("source_weights")}
@@ -91,7 +93,7 @@ def changed_settings(then: Inputs, now: Inputs) -> list[str]:
 
 
 def changes(then: Inputs, now: Inputs) -> list[str]:
-    """In words. An input that either side does not know is not compared."""
+    """Describe each changed input. One that either side does not know is not compared."""
     others = [key for key in MEANINGS if key in then and key in now and then[key] != now[key]]
     words = {key: f"{MEANINGS[key]} changed" for key in others}
     if "code" in words and not then["code"]:

@@ -70,7 +70,7 @@ class RunFolder:
         return {path.name: storage.sha256(path) for path in (self.curve, *self.all_weights())}
 
     def identity(self) -> str | None:
-        """Of what a finished run wrote."""
+        """A hash of what the run wrote, or None if it is not finished."""
         with suppress(OSError, storage.DamagedFileError):
             if (manifest := self.manifest())["finished"]:
                 return digest(manifest.get("outputs") or self.outputs())
@@ -111,7 +111,7 @@ class RunFolder:
         return damage and f"is not whole: {damage.removesuffix('.')}"
 
     def iterations_done(self) -> int:
-        """Of a run that can be resumed."""
+        """The iterations that a resumed run would not have to repeat."""
         resumable = self.manifest_path.is_file() and not (self.conflict() or self.identity())
         return int(self.manifest()["iteration"]) if resumable else 0
 

@@ -36,7 +36,7 @@ class _Module(NamedTuple):
 
 
 def _modules(name: str, added: list[str]) -> Iterator[_Module]:
-    """Each on the way to `name`, which may end in an attribute. It imports none of the user's."""
+    """Find each module on the way to `name`, which may end in an attribute, without running it."""
     found, folders = "", list[str]()
     for part in name.split("."):
         try:
@@ -142,6 +142,6 @@ def closure(roots: Iterable[str], ours: bool = True, gymnasium: bool = True) -> 
 
 
 def code_hash(modules: dict[str, Path]) -> str:
-    """Empty if there are none."""
+    """A hash of the modules' code, or an empty string if there are none."""
     texts = [name.encode() + _parsed(modules[name].read_bytes(), "")[0] for name in sorted(modules)]
     return hashlib.sha256(b"\0".join(texts)).hexdigest()[:16] if texts else ""

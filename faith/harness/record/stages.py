@@ -57,14 +57,14 @@ class Stage(ABC):
 
 
 class Train(Stage):
-    """Its folder can be resumed, so that compares the inputs itself."""
+    """Training. Its `RunFolder` compares the inputs, since it also decides about resuming."""
 
     def is_due(self) -> bool:
         return self.folder.outdated() is not None
 
 
 class RecordedStage(Stage):
-    """One that writes to the record."""
+    """A stage that writes to the record."""
 
     @property
     @abstractmethod
@@ -77,7 +77,7 @@ class RecordedStage(Stage):
 
     @abstractmethod
     def inputs(self, package: bool = True) -> Inputs:
-        """Today's."""
+        """What it would be made from today. `package` counts faith-rl's own code."""
 
     @abstractmethod
     def made_from(self) -> tuple[Inputs, dict[str, str]]:
@@ -120,7 +120,7 @@ class Select(RecordedStage):
         return self.record.selected / "provenance.json"
 
     def needs(self) -> list[RecordedStage]:
-        """Not training: a record stands without its run folder, and has training's inputs too."""
+        """The source's selection, and not training: a record stands without its run folder."""
         if not (source := self.config.start.source):
             return []
         config = replace(self.registry.resolve(source), seed=self.config.seed)
@@ -138,7 +138,7 @@ class Select(RecordedStage):
         return made.get("inputs") or inputs.of_format_1("select", made), made.get("outputs", {})
 
     def is_due(self) -> bool:
-        """Also once its run has been trained anew."""
+        """Selection is also due once its run has been trained anew."""
         return super().is_due() or self.record.provenance().get("run") != self.folder.identity()
 
 
@@ -216,7 +216,7 @@ def _seeds(row: Row, registry: Registry) -> list[Experiment]:
 
 
 def stages_of(kind: str, row: Row, registry: Registry) -> Sequence[Stage]:
-    """One a seed."""
+    """The row's stages of this kind, one for each seed."""
     configs = _seeds(row, registry)
     if kind in STEPS:
         return [STEPS[kind](registry, row.name, each) for each in configs]
@@ -224,7 +224,7 @@ def stages_of(kind: str, row: Row, registry: Registry) -> Sequence[Stage]:
 
 
 def follow_up_scores(name: str, seed: int, registry: Registry) -> dict[str, float]:
-    """Of those that are fresh."""
+    """The metrics of a seed's follow-up stages that are fresh."""
     config, scores = replace(registry.resolve(name), seed=seed), dict[str, float]()
     for kind in task.follow_ups if (task := task_of(config)) else ():
         if not (outdated := (stage := FollowUpStage(registry, name, config, kind)).outdated()):
@@ -235,7 +235,7 @@ def follow_up_scores(name: str, seed: int, registry: Registry) -> dict[str, floa
 
 
 def state(row: Row, registry: Registry) -> str:
-    """Of the row's record. Each damaged file is named in a warning."""
+    """The state of the row's record. Each damaged file is named in a warning."""
     outdated = [Evaluate(registry, row.name, each).outdated() for each in _seeds(row, registry)]
     for found in filter(None, outdated):
         if found.state == DAMAGED:

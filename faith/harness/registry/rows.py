@@ -29,7 +29,7 @@ class Row:
     name: str
     section: str
     label: str
-    """As tables show it."""
+    """The row's name in tables."""
     tables: list[str] = field(default_factory=list)
     method: str | None = None
     tuned: str = "none"
@@ -60,7 +60,7 @@ class Registry(ExperimentFiles):
 
     @cached_property
     def own_rows(self) -> list[Row]:
-        """Those that the package does not carry."""
+        """The user's rows: those that the package does not carry."""
         paths = self.folders[0].glob("rows/*.yaml")
         shipped = {name for path in paths for name in self._parse_rows(read_yaml(path))}
         return [row for name, row in self.rows.items() if name not in shipped]

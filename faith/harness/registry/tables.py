@@ -12,7 +12,7 @@ Table = dict[str, Any]
 
 
 def require_table_name(name: object) -> None:
-    """It names files under reports/."""
+    """Refuse a name that could not be a file's under reports/."""
     if not (isinstance(name, str) and re.fullmatch(r"\w[\w .()+,-]{0,99}", name)):
         raise FaithError(
             f"The table {name!r} needs a name of letters, digits, spaces and . ( ) + , - _"

@@ -56,7 +56,7 @@ class PaperTable(Checked):
     oracle: str | None = None
     """Reward and harm are judged by their distance from this row's, on each side's own starts."""
     not_comparable: dict[str, str] = field(default_factory=dict)
-    """By metric, the reason."""
+    """For each metric that cannot be compared, the reason."""
     rows: dict[str, PaperRow] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -35,7 +35,7 @@ def drawn(plot: Plot) -> Figure:
 
 
 def animations(results: Results) -> dict[str, Result]:
-    """By file name."""
+    """The results that the page animates, by file name."""
     named = {name for each in presentations() for name in each.animated}
     shown = [r for name, r in results.all.items() if name in named and r.by_seed and r.view()]
     return {f"{result.row.name.replace('/', '-')}.gif": result for result in shown}

@@ -53,7 +53,7 @@ mpl.rcParams.update(
 
 
 def colour(method: str | None) -> str:
-    """By the last word of its name, so that a method's variants share a colour."""
+    """A method's colour, by the last word of its name, so that its variants share one."""
     return METHOD_COLOURS.get((method or "").rpartition("-")[2], GREY)
 
 
@@ -68,7 +68,7 @@ def variants(shown: list[Result]) -> list[int]:
 
 
 def dashes(variant: int) -> LineStyleType:
-    """Past the named four, each has one more dot."""
+    """A line style. After matplotlib's four named ones, each has one more dot."""
     return ("-", "--", ":", "-.")[variant] if variant < 4 else (0, (8, 2, *[1, 2] * (variant - 2)))
 
 

@@ -23,7 +23,7 @@ class Animation(NamedTuple):
 
 
 class View(ABC):
-    """Of the arrays that a task's `evaluation.probe` collected."""
+    """Draws the arrays that a task's `evaluation.probe` collected."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays

@@ -16,7 +16,7 @@ PARTS = "left foot", "right foot", "left hand", "right hand", "head"
 SPACING = 0.05
 """Points along a capsule are at most this far apart."""
 HOUSING_RADIUS = 0.04
-"""Of the one point of a link that has no collision shape."""
+"""The radius of the one point of a link that has no collision shape."""
 FOOT_RADIUS = 0.035
 _FOOT = [(x, 0.0, 0.0) for x in (-0.03, 0.015, 0.06, 0.105)]
 

@@ -51,7 +51,7 @@ def _manifest_line(name: str, content: bytes) -> str:
 
 
 def _refuse_to_overwrite(folder: Path, contents: dict[str, bytes]) -> None:
-    """Anything but the unchanged files of an earlier bundle."""
+    """Refuse to replace anything but the unchanged files of an earlier bundle."""
     manifest = folder / MANIFEST
     listed = manifest.read_text(errors="replace").splitlines() if manifest.is_file() else []
     is_ours = any(line.endswith("  faith/deploy/loop.py") for line in listed)

@@ -38,7 +38,7 @@ class Driven(NamedTuple):
 
 
 def _episode(controller: Controller, env: Avoid, row: int, number: int) -> Driven:
-    """From `row` of `env`. The episode's `number` seeds it, so any worker gives the same result."""
+    """Drive from `row` of `env`. The `number` seeds it, so any worker gives the same result."""
     start = State(*(values[row] for values in env.state()))
     box_height = np.random.default_rng(number).uniform(*BOX_HEIGHTS)
     robot = SimulatedRobot(

@@ -45,7 +45,7 @@ def _robot(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> Ell
 
 
 def _bounds(film: Arrays, axis: int) -> tuple[float, float]:
-    """Round the whole episode, and the nearest part of the first zone."""
+    """Axis limits that hold the whole episode, and the nearest part of the first zone."""
     links, (centre, half) = film["links"][..., axis] / 100, film["zones"][0, axis::2]
     near = np.clip(0, centre - half, centre + half)
     return min(links.min(), near) - 0.25, max(links.max(), near) + 0.25
@@ -66,7 +66,7 @@ def _top_view(axes: Axes, film: Arrays, colour: str) -> None:
 
 class Humanoid(View):
     def still(self, title: str, colour: str) -> Figure:
-        """From above."""
+        """The episode from above."""
         figure, film = Figure((5, 4)), self.arrays
         axes = figure.subplots()
         _top_view(axes, film, colour)
@@ -76,7 +76,7 @@ class Humanoid(View):
         return figure
 
     def animation(self, title: str, colour: str) -> Animation:
-        """From the side and from above."""
+        """The episode from the side and from above."""
         figure, film = Figure((5, 2.6), dpi=110), self.arrays
         side, above = figure.subplots(1, 2)
         _side_view(side, film, _bounds(film, 0))

@@ -23,7 +23,7 @@ from faith.tasks.g1.probe import MakeEnv, evaluation_starts
 
 
 def _played(run: StoredRun, count: int, changes: dict[str, Any]) -> Scores:
-    """From the first `count` starts of the evaluation, with `changes` to the task."""
+    """Scores on the first `count` starts of the evaluation, with `changes` to the task."""
     config = replace(run.config, env=overlaid(run.config.env, changes))
     evaluator = Evaluator(config)
     make_env = cast(MakeEnv, evaluator.make_env)

@@ -25,7 +25,7 @@ HEAD_ON = {"heading": [0, 0], "push_direction": [0, 0]}
 
 
 def _film(env: Avoid, agent: Agent) -> dict[str, Tensor]:
-    """Of the one episode in `env`: `links` `[T, P, 3]` in centimetres, and h."""
+    """Play the one episode in `env`, and keep `links` `[T, P, 3]` in centimetres, and h."""
     links, harm, body = [], [], env.sensing.body
 
     def keep(*_: object) -> None:

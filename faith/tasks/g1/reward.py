@@ -27,7 +27,7 @@ class Seen(NamedTuple):
 
 
 def tracking_error(velocity: Tensor, command: Tensor) -> Tensor:
-    """Between the planar velocity and its command, in m/s."""
+    """The distance between the planar velocity and its command, in m/s."""
     return (velocity[:, :2] - command[:, :2]).norm(dim=1)
 
 

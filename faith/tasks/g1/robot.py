@@ -12,9 +12,9 @@ from faith.errors import FaithError
 
 CONTROL_PERIOD = 0.02
 TOP_COMMAND = 1.0
-"""In m/s, forward and sideways alike."""
+"""The fastest command in m/s, forward and sideways alike."""
 STANDING_HEIGHT = 0.76
-"""Of the pelvis, in the default pose."""
+"""The pelvis's height in the default pose."""
 WEIGHT = 327.0
 """In newtons."""
 

@@ -31,7 +31,7 @@ class Scenario:
     """Commanded, in rad/s."""
     aimed_speed: list[float] = _between(1, 1, 0, 2)
     aimed_direction: list[float] = _between(0, 0, -180, 180)
-    """Of an aimed command at the start, from +x."""
+    """The direction of an aimed command at the start, from +x."""
     push: list[float] = _between(0, 0, 0, 10)
     """The first speed of the whole robot, in m/s."""
     push_direction: list[float] = _between(-45, 45, -180, 180)

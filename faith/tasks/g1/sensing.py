@@ -15,7 +15,7 @@ from faith.tasks.g1.robot import CONTROL_PERIOD, JOINTS, TOP_COMMAND
 
 GAIT_PERIOD = 0.7
 PD_HZ, SCAN_HZ = 1000, 10
-"""As the paper deploys it."""
+"""The rates at which the paper deploys it."""
 SECTORS = 16
 BEARING_SOFTNESS = 0.02
 """Beams within about this much of the shortest share in the direction of the nearest zone."""

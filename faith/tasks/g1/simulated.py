@@ -88,7 +88,7 @@ class SimulatedRobot:
         self.apply(nothing, nothing, self.controller.damping)
 
     def advance(self, periods: int = 1) -> None:
-        """By that many PD periods."""
+        """Simulate that many PD periods."""
         model, data = self.model, self.data
         while self._commands and self._has_come(self._commands[0][0]):
             _, data.ctrl, stiffness, damping = self._commands.popleft()

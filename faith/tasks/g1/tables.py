@@ -9,7 +9,7 @@ from faith.report.results import Results
 from faith.tasks.g1.labels import DEPLOYMENT, GAUGES, ISAACLAB, LATENCY, UNDER_PUSHES
 
 LIGHT_PUSH = 0.5
-"""At most, in m/s."""
+"""The hardest push that counts as light, in m/s."""
 _DEPLOYED = (
     "In MuJoCo, with obstacles 0.3 to 2 m high, ray-cast scans at 10 Hz with 2 cm of noise, and "
     "10 ms of latency. The bound on safety is exact and one-sided at 95%."

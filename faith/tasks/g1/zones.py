@@ -11,7 +11,7 @@ RANGE = 4.0
 
 
 def bearings() -> Tensor:
-    """Of the beams, anticlockwise from the robot's heading."""
+    """The beams' angles, anticlockwise from the robot's heading."""
     return torch.arange(BEAMS) * (2 * math.pi / BEAMS)
 
 
