@@ -12,7 +12,7 @@ from unittest import mock
 
 import pytest
 import yaml
-from support import write
+from support import ROOT, write
 
 from faith.cli import main
 from faith.harness.pipeline.reproduce import reproduce, run_stage
@@ -125,6 +125,7 @@ def locally():
 
 def through_dvc():
     path = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    path["PYTHONPATH"] = str(ROOT / "tests")  # a run in this process has put its own folder there
     done = subprocess.run([sys.executable, "-m", "dvc", "repro"], capture_output=True, env=path)
     assert done.returncode == 0, done.stderr.decode()
 
