@@ -234,3 +234,8 @@ def test_an_environment_that_renders_is_filmed(trained, monkeypatch):
     assert env.render_mode is None
     with pytest.raises(FaithError, match="no rgb_array"):
         trained.record("other.gif")
+
+
+def test_one_of_our_controllers_is_a_policy(trained):
+    guard = faith.learn_filter(slider, trained, **BRIEF)
+    assert guard.nominal([0.9]) == pytest.approx(trained([0.9]))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from faith.envs.gym.spaces import Spaces, layout_of
 from faith.errors import FaithError
-from faith.learning.agent import FixedPolicy
+from faith.learning.agent import FixedPolicy, Policy
 
 PROBED_CALLS, PROBED_LAGS = 512, 16
 _MEMORY = (
@@ -61,6 +61,10 @@ def _predictor(model: Any, spaces: Spaces) -> Callable[[Any], Any]:
 def as_fixed_policy(policy: Any, spaces: Spaces, batched: bool, noise: float) -> FixedPolicy:
     """`policy` is a function from an observation to an action, or has SB3's `predict`."""
     act: Callable[[Any], Any] = policy
+    is_ours = isinstance(getattr(getattr(policy, "agent", None), "policy", None), Policy)
+    if is_ours and policy.weights.layout == spaces.layout():
+        agent = policy.agent  # one of our controllers, which can act on a whole batch at once
+        return FixedPolicy(torch.no_grad()(lambda obs: agent(obs.cpu()).to(obs.device)), noise)
     if hasattr(policy, "predict"):
         act, batched = _predictor(policy, spaces), True
     elif not callable(policy):

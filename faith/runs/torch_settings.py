@@ -13,6 +13,10 @@ _BACKENDS = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul  # type: ig
 def precision(fast_matmul: bool = False) -> Iterator[None]:
     """float32 arithmetic, as in an export; with `fast_matmul`, bfloat16 or TF32 products."""
     by_backend, dtype = [each.fp32_precision for each in _BACKENDS], torch.get_default_dtype()
+    is_exact = set(by_backend) <= {"none", "ieee"} and not torch.is_autocast_enabled("cpu")
+    if is_exact and dtype == torch.float32 and not fast_matmul:  # as it usually is, so be quick
+        yield
+        return
     try:
         overall = torch.get_float32_matmul_precision()
     except RuntimeError:  # it refuses once a backend's own switch has been used
