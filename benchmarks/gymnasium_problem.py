@@ -9,6 +9,8 @@ import faith
 from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
+SIZES = {"num_envs": 32, "rollout_steps": 16, "ppo": {"activation": "tanh", "bounds_weight": 0}}
+
 
 def bare(problem, config):
     envs = [problem.make() for _ in range(config.num_envs)]
@@ -25,8 +27,8 @@ def bare(problem, config):
 
 def compare(name):
     problem, registry = faith.Problem(name, lambda obs: obs[0] - 0.5), Registry()
-    plain = registry.compose(["env/gymnasium", "method/ppo"], {"ppo": {"precondition": False}})
-    whole = registry.compose(["env/gymnasium", "method/gym-faith"], {"ppo": {"start": 0}})
+    plain = registry.compose(["env/gymnasium", "method/ppo"], SIZES, {"ppo": {"precondition": False}})
+    whole = registry.compose(["env/gymnasium", "method/faith"], SIZES, {"ppo": {"start": 0}})
     learners = {
         "Our PPO": ours(plain, Accelerator(), problem),
         "Stable-Baselines3": peers.stable_baselines3(

@@ -13,7 +13,11 @@ from toy_problems import SixValues, Slider, slider, wall
 import faith
 from faith import FaithError
 
-SMALL = {"num_envs": 16, "evaluation": {"validation_episodes": 16, "episodes": 64}}
+SMALL = {
+    "num_envs": 16,
+    "rollout_steps": 16,
+    "evaluation": {"validation_episodes": 16, "episodes": 64},
+}
 LIGHT = {"batch_size": 128, "critic_updates": 8, "filter_updates": 4, "replay": {"capacity": 4096}}
 
 
@@ -23,11 +27,11 @@ def reckless(obs):
 
 @pytest.fixture(scope="module")
 def guard():
-    return faith.learn_filter(slider, reckless, iterations=100, safety=LIGHT, **SMALL)
+    return faith.learn_filter(slider, reckless, iterations=60, safety=LIGHT, **SMALL)
 
 
 def test_faith_learns_to_stay_just_inside_where_ppo_does_not():
-    safe = faith.train(slider, iterations=100, safety=LIGHT, **SMALL)
+    safe = faith.train(slider, iterations=60, safety=LIGHT, **SMALL)
     plain = faith.train(slider, "ppo", iterations=40, **SMALL)
     assert safe.evaluate()["safety"] == 100 and plain.evaluate()["safety"] < 10
     assert safe.evaluate()["reward"] > -14, "standing still earns -22, and the wall -10.7"

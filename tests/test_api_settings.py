@@ -208,9 +208,7 @@ def test_every_step_that_ran_is_counted_and_an_unsafe_end_is_told(capsys, monkey
 
 def test_a_budget_in_steps_sets_the_iterations():
     settings = {key: value for key, value in BRIEF.items() if key != "iterations"}
-    assert (
-        faith.train(slider, "ppo", steps=240, rollout_steps=10, **settings).config.iterations == 3
-    )
+    assert faith.train(slider, "ppo", steps=400, **settings).config.iterations == 3
 
 
 def test_the_controller_shows_its_critic(trained):

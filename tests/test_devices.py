@@ -1,5 +1,7 @@
 """What `device=cuda` needs, checked without a GPU."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from far_device import FAR, Captured, Far, far_device
@@ -56,6 +58,7 @@ def test_a_run_keeps_to_its_device_and_its_steps_could_be_graphs(name, checkout)
 def test_the_api_trains_there_and_returns_to_the_cpu():
     brief = {"iterations": 2, "num_envs": 8, "rollout_steps": 4, "device": str(FAR)}
     brief |= {"evaluation": {"validation_episodes": 2}, "safety": {"critic_updates": 1}}
-    for trained in (faith.train(slider, **brief), faith.learn_filter(slider, abs, **brief)):
+    roomy = replace(slider, harm=lambda obs: obs[0] - 9)  # so that an untrained filter passes
+    for trained in (faith.train(roomy, **brief), faith.learn_filter(roomy, abs, **brief)):
         faith.calibrate(trained, 1, 0.5, deltas=[0.5])
         assert all(tensor.is_cpu for tensor in trained.agent.state_dict().values())

@@ -53,4 +53,5 @@ def wall(obs):
 slider = faith.Problem(Slider, wall, horizon=20)
 backwards = faith.Problem(Slider, lambda obs: 1 - obs[0], horizon=20)
 
-BRIEF = {"iterations": 2, "num_envs": 8, "evaluation": {"validation_episodes": 4, "episodes": 8}}
+BRIEF = {"iterations": 2, "num_envs": 8, "rollout_steps": 16}
+BRIEF |= {"evaluation": {"validation_episodes": 4, "episodes": 8}}

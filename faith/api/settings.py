@@ -35,7 +35,8 @@ def _continuing(source: Experiment, new: Experiment) -> dict[str, Any]:
     """The defaults of a run that starts from the weights of `source`."""
     defaults: dict[str, Any] = {}
     if new.inherits_policy:
-        defaults["ppo"] = {"hidden": source.ppo.hidden, "value_warmup": VALUE_WARMUP}
+        defaults["ppo"] = {"hidden": source.ppo.hidden, "activation": source.ppo.activation}
+        defaults["ppo"]["value_warmup"] = VALUE_WARMUP
     if new.inherits_shield:
         defaults["shield"] = source.shield
         if new.safety and source.safety:  # λ and γ_h have already risen

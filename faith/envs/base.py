@@ -61,6 +61,8 @@ class Env(nn.Module, ABC):
     """`step` is fixed-shape torch that updates buffers in place, so it can be compiled."""
     restorable: bool = True
     """False: some state lies outside the buffers, so a resumed run starts new episodes."""
+    harm_limit: float = float("inf")
+    """Training may set it. An environment that can then truncates an episode whose h passes it."""
     fixed_copies: int | None = None
     """The only `num_envs` that it can be stepped with, if there is just one."""
 

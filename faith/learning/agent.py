@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from faith.envs.base import Env
 from faith.learning.config import PPOConfig, PriorConfig
-from faith.learning.networks import MLP, Normaliser, tanh
+from faith.learning.networks import ACTIVATIONS, MLP, Normaliser
 
 
 class Shield(nn.Module):
@@ -36,7 +36,8 @@ class Policy(nn.Module):
     def __init__(self, obs_size: int, action_size: int, config: PPOConfig) -> None:
         super().__init__()
         self.normaliser = Normaliser(obs_size)
-        self.mean = MLP([obs_size, *config.hidden, action_size], tanh, output_gain=0.01)
+        sizes = [obs_size, *config.hidden, action_size]
+        self.mean = MLP(sizes, ACTIVATIONS[config.activation], output_gain=0.01)
         self.log_std = nn.Parameter(torch.full((action_size,), config.initial_std).log())
 
     def forward(self, obs: Tensor) -> Tensor:

@@ -60,7 +60,9 @@ class PPOConfig(Checked):
     section = "ppo."
 
     hidden: list[int] = setting([64, 64], at_least=1)
-    """Layer widths of the policy and of the value network, both tanh."""
+    """Layer widths of the policy and of the value network."""
+    activation: str = "tanh"
+    """Of both: `tanh` or `silu`."""
     epochs: int = setting(4, at_least=1)
     minibatches: int = setting(4, at_least=1)
     learning_rate: float = setting(1e-3, above=0)
@@ -79,12 +81,21 @@ class PPOConfig(Checked):
     entropy_until: float | None = setting(None, above=0, at_most=1)
     """Share of PPO's updates over which that weight falls to zero. Null: it stays."""
     initial_std: float = setting(1.0, above=0)
+    max_std: float | None = setting(None, above=0)
+    """Clipped actions make wider noise free, so a large entropy bonus needs this limit."""
+    bounds_weight: float = setting(0.0, at_least=0)
+    """On the mean's squared excess over the action limits, beyond which noise explores nothing."""
     prior: PriorConfig | None = None
     max_grad_norm: float = setting(1.0, above=0)
     precondition: bool = False
     """Run Adam in the eigenbasis of the gradients (SOAP): dearer updates, fewer samples."""
     start: float = setting(0.0, at_least=0, below=1)
     """Share of training before the first update, which lets a learned filter form."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.activation not in ("tanh", "silu"):
+            raise FaithError(f"ppo.activation must be tanh or silu, not {self.activation}.")
 
 
 @dataclass
@@ -111,7 +122,7 @@ class ReplayConfig(Checked):
     boundary_share: float = share(0.5)
     """Share of a batch drawn from transitions near the boundary."""
     boundary_band: float = setting(0.1, above=0)
-    """Near the boundary means |Q| below this many standard deviations of h."""
+    """Near the boundary means |Q| below this many harm units."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -142,6 +153,8 @@ class BackupRolloutConfig(Checked):
 
 @dataclass
 class SafetyConfig(Checked):
+    """A harm unit is h's standard deviation, or for a checked filter the depth of the starts."""
+
     section = "safety."
 
     batch_size: int = setting(512, at_least=1)
@@ -163,7 +176,7 @@ class SafetyConfig(Checked):
     ramp: float = setting(0.3, above=0, at_most=1)
     """Share of training over which γ_h and λ rise."""
     huber_width: float = setting(0.01, above=0)
-    """Critic errors beyond this many standard deviations of h count linearly."""
+    """Critic errors beyond this many harm units count linearly."""
     target_noise: float = setting(0.04, at_least=0)
     """Standard deviation of target smoothing, clipped at two. It also leaves the filter some
     braking in reserve, the more the faster the robot goes."""
@@ -173,8 +186,10 @@ class SafetyConfig(Checked):
     """What that distance is from: the `executed` action, or the policy's `nominal` one."""
     lookahead: int = setting(1, at_least=1, at_most=64)
     """The critic's target takes up to this many real steps while the backup actor was driving."""
-    margin: float = setting(0.0025, at_least=0)
-    """δ, in standard deviations of h."""
+    margin: float | None = setting(0.0025, at_least=0)
+    """δ, in harm units. Null, for a checked filter only: it follows `near_miss_rate`."""
+    near_miss_rate: float = setting(0.02, above=0)
+    """How often an episode may use up half of the margin. A lower rate is safer and more timid."""
     strength: float = setting(25000.0, above=0)
     """λ_max times the root mean square change of h in one step."""
     gradient_limit: float = setting(500.0, above=0)

@@ -75,6 +75,9 @@ class LearnedFilter(Shield):
     def backup_action(self, obs: Tensor) -> Tensor:
         return clip_inward(self.backup(self.normaliser(obs)))
 
-    def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
+    def corrected(self, obs: Tensor, nominal: Tensor) -> Tensor:
         inputs = torch.cat([self.input_gain * self.normaliser(obs), nominal], dim=-1)
         return clip_inward(nominal + self.correction_gain * self.residual(inputs))
+
+    def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
+        return self.corrected(obs, nominal)

@@ -9,15 +9,26 @@ def safety_backup(harm: Tensor, next_value: Tensor, gamma: Tensor | float) -> Te
     return harm + gamma * (next_value - harm).relu()
 
 
+def huber(error: Tensor, width: Tensor) -> Tensor:
+    """The mean of a loss that is quadratic within `width`, and has slope 1 beyond it."""
+    size = error.abs()
+    inner = torch.minimum(size, width)
+    return (inner * (size - inner / 2)).mean() / width
+
+
 def critic_loss(output: Tensor, prediction: Tensor, target: Tensor, width: Tensor) -> Tensor:
     """Huber regression of every member's `prediction` `[E, B]` on `target` `[B]`.
 
     The gradient goes straight to the `output` that the prediction is an increasing function of,
     as in logistic regression, so it does not vanish where that function is flat.
     """
-    error = (prediction.detach() - target + (output - output.detach())).abs()
-    inner = torch.minimum(error, width)
-    return (inner * (error - inner / 2)).mean() / width
+    return huber(prediction.detach() - target + (output - output.detach()), width)
+
+
+def spread_loss(log_spread: Tensor, variance: Tensor) -> Tensor:
+    """A Gaussian likelihood's gradient, clipped: spread² moves toward the mean `variance`."""
+    ratio = (variance + 1e-6) * (-2 * log_spread.detach()).exp()
+    return ((1 - ratio).clamp(min=-20) * log_spread).mean()
 
 
 def backup_loss(q: Tensor, action: Tensor, executed: Tensor, penalty: Tensor) -> Tensor:
@@ -37,6 +48,11 @@ def clipped_surrogate(ratio: Tensor, advantage: Tensor, clip: Tensor) -> Tensor:
     clipped = torch.clamp(ratio.detach(), 1 - clip, 1 + clip)
     gain, bound = ratio * advantage, clipped * advantage
     return -torch.where(gain <= bound, gain, bound).mean()
+
+
+def bounds_loss(mean: Tensor) -> Tensor:
+    """The squared distance of a policy's `mean` `[B, A]` from the action box."""
+    return (mean.abs() - 1).relu().square().sum(-1).mean()
 
 
 def generalised_advantage(

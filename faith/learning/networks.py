@@ -20,6 +20,9 @@ def tanh(x: Tensor) -> Tensor:
     return 2 * torch.sigmoid(2 * x) - 1
 
 
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"tanh": tanh, "silu": nn.functional.silu}
+
+
 def clip_inward(action: Tensor) -> Tensor:
     """Clip to [-1, 1], keeping the gradients that would bring a saturated action back inside."""
     clipped = action.detach().clamp(-1, 1)
@@ -92,9 +95,11 @@ class Normaliser(nn.Module):
 class ValueNetwork(nn.Module):
     """A state value, learned in units that follow its targets (PopArt)."""
 
-    def __init__(self, obs_size: int, hidden: Sequence[int], output_gain: float) -> None:
+    def __init__(
+        self, obs_size: int, hidden: Sequence[int], output_gain: float, activation: str = "tanh"
+    ) -> None:
         super().__init__()
-        self.net = MLP([obs_size, *hidden, 1], tanh, output_gain)
+        self.net = MLP([obs_size, *hidden, 1], ACTIVATIONS[activation], output_gain)
         self.units = Normaliser()
 
     def forward(self, features: Tensor) -> Tensor:

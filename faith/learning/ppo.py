@@ -1,5 +1,7 @@
 """The one PPO. It sees nominal actions and whatever trajectory the shield made of them."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -26,7 +28,9 @@ class PPO(nn.Module):
         super().__init__()
         self.config, self.task_envs = config, task_envs
         self.policy, self.objective, self.rollout = policy, objective, rollout
-        self.value = ValueNetwork(len(policy.normaliser.mean), config.hidden, config.value_gain)
+        self.value = ValueNetwork(
+            len(policy.normaliser.mean), config.hidden, config.value_gain, config.activation
+        )
         self.policy_optimiser, self.value_optimiser = (
             Adam(network.parameters(), rate, config.max_grad_norm, config.precondition)
             for network, rate in (
@@ -59,6 +63,8 @@ class PPO(nn.Module):
             for rows in order.split(len(self.rows))[: self.config.minibatches]:
                 self.rows.copy_(rows)
                 self.update_minibatch()
+        if self.config.max_std:
+            self.policy.log_std.detach().clamp_(max=math.log(self.config.max_std))
 
     @torch.no_grad()
     def _predict_values(self) -> None:
@@ -88,10 +94,14 @@ class PPO(nn.Module):
         policy, rows, seen = self.policy, self.rows, self.rollout.experience()
         at = rows // self.task_envs, rows % self.task_envs
         features = policy.normaliser(seen.obs[at])
-        ratio = (policy.log_prob(policy.mean(features), seen.sample[at]) - seen.log_prob[at]).exp()
+        mean = policy.mean(features)
+        ratio = (policy.log_prob(mean, seen.sample[at]) - seen.log_prob[at]).exp()
         self.ratio_error.copy_((ratio.detach() - 1).abs().mean())
         surrogate = losses.clipped_surrogate(ratio, self.advantages[rows], self.clip)
-        self.policy_optimiser.minimise(surrogate - self.entropy_weight * policy.log_std.sum())
+        loss = surrogate - self.entropy_weight * policy.log_std.sum()
+        if self.config.bounds_weight:
+            loss = loss + self.config.bounds_weight * losses.bounds_loss(mean)
+        self.policy_optimiser.minimise(loss)
         self.value_optimiser.minimise(self.value.loss(features, self.returns[rows]))
         self.objective.update(features, rows)
 

@@ -69,10 +69,11 @@ class Replay(nn.Module):
         unsafe, boundary = place < config.unsafe_share, place > 1 - config.boundary_share
         self.ring_of_slot = nn.Buffer(unsafe.long() + 2 * boundary.long())
 
-    def add(self, batch: Transitions, near_boundary: Tensor) -> None:
+    def add(self, batch: Transitions, near_boundary: Tensor, keep: Tensor | None = None) -> None:
         rows = torch.column_stack([field.float() for field in batch if field is not None])
         unsafe = torch.maximum(batch.harm, batch.next_harm) > 0
         belongs = torch.stack([torch.ones_like(unsafe), unsafe, near_boundary])
+        belongs = belongs if keep is None else belongs & keep
         rank = belongs.cumsum(1)
         # Of more than a ringful keep the newest, so that no slot is written twice.
         kept = belongs & (rank > rank[:, -1:] - self.capacity)

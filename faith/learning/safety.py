@@ -69,6 +69,10 @@ class SafetyLearner(nn.Module):
         self.update_critic = accelerate(self._update_critic)
         self.update_actors = accelerate(self._update_actors)
 
+    def drive(self, sample: Tensor) -> Tensor:
+        """The nominal actions of all environments, from the policy's `sample`."""
+        return sample
+
     def explore(self, obs: Tensor, action: Tensor) -> Tensor:
         """`action`, with the backup environments' rows replaced."""
         tasks = self.task_envs
@@ -94,12 +98,16 @@ class SafetyLearner(nn.Module):
         else:
             model.normaliser.update(seen.obs.flatten(0, 1))
             model.harm_unit.copy_(self.harm.std)
-            # An action moves the state by one step's worth, so it enters the critic at that scale.
-            change = self.obs_change.variance.sqrt() / model.normaliser.std
-            model.action_gain.copy_(change.amax().clamp(max=1))
+            self._scale_action()
+        assert config.margin is not None
         model.delta.copy_(config.margin * model.harm_unit)
         model.lambda_max.copy_(config.lambda_scale * config.strength / self.harm_change.std)
         self.remember()
+
+    def _scale_action(self) -> None:
+        """An action moves the state by one step's worth, so it enters the critic at that scale."""
+        change = self.obs_change.variance.sqrt() / self.model.normaliser.std
+        self.model.action_gain.copy_(change.amax().clamp(max=1))
 
     def update(self, iteration: int, progress: float) -> None:
         config = self.config
@@ -121,12 +129,15 @@ class SafetyLearner(nn.Module):
         seen = self.rollout.experience()
         batch = transitions(seen)
         distance = self.model.q(batch.obs, batch.harm, batch.action).abs() / self.model.harm_unit
-        # Keep by distance travelled, or a robot resting at the boundary fills the ring alone.
-        stride = ((batch.next_obs - batch.obs) / self.obs_change.std).norm(dim=-1)
-        moving = torch.rand(len(stride), device=stride.device) < stride
+        moving = self._moving(batch.obs, batch.next_obs)
         if self.config.lookahead > 1:
             batch = looking_ahead(seen, self.followed_backup, self.config.lookahead)
         self.replay.add(batch, near_boundary=moving & (distance < self.boundary_band))
+
+    def _moving(self, obs: Tensor, next_obs: Tensor) -> Tensor:
+        """Keep by distance travelled, or a robot resting at the boundary fills the ring alone."""
+        stride = ((next_obs - obs) / self.obs_change.std).norm(dim=-1)
+        return torch.rand(len(stride), device=stride.device) < stride
 
     @torch.no_grad()
     def critic_target(self, batch: Transitions) -> Tensor:
@@ -147,9 +158,17 @@ class SafetyLearner(nn.Module):
         rise = (self.critic_target(batch) - batch.harm) / model.harm_unit
         loss = losses.critic_loss(output, model.rise(output), rise, self.huber_width)
         self.critic_optimiser.minimise(loss)
-        with torch.no_grad():
-            for slow, fast in zip(self.target.parameters(), model.critic.parameters(), strict=True):
-                slow.lerp_(fast, self.polyak)
+        self._move_target()
+
+    @torch.no_grad()
+    def _move_target(self) -> None:
+        critic = self.model.critic
+        for slow, fast in zip(self.target.parameters(), critic.parameters(), strict=True):
+            slow.lerp_(fast, self.polyak)
+
+    def _corrected(self, obs: Tensor, nominal: Tensor) -> Tensor:
+        action = self.model.corrected(obs, nominal)
+        return limit_gradient(action, self.gradient_limit / len(nominal))
 
     def _update_actors(self) -> None:
         model, batch = self.model, self.replay.sample()
@@ -161,7 +180,7 @@ class SafetyLearner(nn.Module):
         chance = torch.rand(len(backup), 1, device=backup.device)
         random = self.random.beside(replayed, self.random.draw(replayed))
         nominal = torch.where(chance < self.random_nominal_share, random, replayed)
-        action = limit_gradient(model(batch.obs, nominal), self.gradient_limit / len(nominal))
+        action = self._corrected(batch.obs, nominal)
         q = model.q(batch.obs, batch.harm, action)
         self.filter_optimiser.minimise(
             losses.filter_loss(action, nominal, q, model.delta, self.weight)

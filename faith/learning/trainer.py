@@ -10,6 +10,8 @@ from faith.envs.base import Env
 from faith.errors import FaithError, NonFiniteError
 from faith.learning.accelerate import Accelerator, Step
 from faith.learning.agent import Agent, Policy
+from faith.learning.checked_filter import HARM_LIMIT, CheckedFilter
+from faith.learning.checked_safety import CheckedSafetyLearner
 from faith.learning.config import TrainConfig
 from faith.learning.episode_log import EpisodeLog
 from faith.learning.filter import LearnedFilter
@@ -41,9 +43,13 @@ class Trainer(nn.Module):
         if config.safety:
             if not isinstance(agent.shield, LearnedFilter):
                 raise FaithError("`safety` trains a learned filter, and this shield is not one.")
-            self.safety = SafetyLearner(
-                agent.shield, env, self.rollout, tasks, config.safety, accelerate
-            )
+            parts = env, self.rollout, tasks, config.safety, accelerate
+            if isinstance(agent.shield, CheckedFilter):
+                self.safety = CheckedSafetyLearner(agent.shield, *parts)
+            elif config.safety.margin is None:
+                raise FaithError("safety.margin must be a number, unless the filter is checked.")
+            else:
+                self.safety = SafetyLearner(agent.shield, *parts)
         self.ppo: PPO | None = None
         if isinstance(agent.policy, Policy):
             self.ppo = PPO(agent.policy, objective, self.rollout, tasks, config.ppo, accelerate)
@@ -65,6 +71,8 @@ class Trainer(nn.Module):
     def _act(self) -> None:
         obs, harm = self.env.observe()
         sample, log_prob = self.agent.policy.sample(obs)
+        if self.safety:
+            sample = self.safety.drive(sample)
         action = sample.clamp(-1, 1)
         if self.config.filtered_dynamics:
             action = self.agent.shield(obs, action, harm)
@@ -122,6 +130,11 @@ class Trainer(nn.Module):
                 start = self.config.ppo.start
                 self.ppo.update((progress - start) / (1 - start))
             self._check_updates()
+        if isinstance(shield := self.agent.shield, CheckedFilter) and self.safety:
+            self.env.harm_limit = HARM_LIMIT * float(shield.harm_unit)
+            if self.ppo and not (trains_policy or self.config.inherits_policy):
+                # Its scales leave out the states that ran away.
+                self.ppo.policy.normaliser.load_state_dict(shield.normaliser.state_dict())
         self.iteration += 1
 
     @torch.no_grad()

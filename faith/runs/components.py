@@ -16,6 +16,7 @@ from faith.runs.task import Task, find_task
 SHORT_NAMES = {
     "no-shield": "faith.learning.agent.Shield",
     "learned-filter": "faith.learning.filter.LearnedFilter",
+    "checked-filter": "faith.learning.checked_filter.CheckedFilter",
     "task-reward": "faith.learning.objective.Objective",
     "feasible-starts": "faith.envs.gym.adapter.safety_value",
     "penalty": "faith.baselines.penalty.Penalty",

@@ -12,6 +12,12 @@ from faith.learning.config import Checked, DistillationConfig, TrainConfig, sett
 Component = dict[str, Any]
 """A `_target_` and its keyword arguments."""
 
+_NOT_FOR_A_CHECKED_FILTER = [
+    *("safety.target_noise", "safety.backup_penalty", "safety.backup_anchor"),
+    *("safety.random_spread", "safety.backup_rollouts.stretch", "safety.backup_rollouts.noise"),
+    *("safety.backup_rollouts.backup_probability", "safety.backup_rollouts.random_probability"),
+]
+
 
 def _component(target: str) -> Any:
     return field(default_factory=lambda: {"_target_": target})
@@ -153,6 +159,10 @@ class Experiment(TrainConfig):
             reasons["distillation"] = "there is no teacher"
         if self.shield == Experiment().shield:
             reasons["filtered_dynamics"] = "this method has no filter"
+        if self.shield.get("_target_") == "checked-filter":
+            reasons |= dict.fromkeys(_NOT_FOR_A_CHECKED_FILTER, "the filter is a checked one")
+        if self.safety and self.safety.margin is not None:
+            reasons["safety.near_miss_rate"] = "safety.margin is fixed"
         if not self.learn:
             reasons |= dict.fromkeys(["safety", "objective", "iterations"], "nothing is trained")
         return reasons

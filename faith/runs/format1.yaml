@@ -36,6 +36,9 @@ settings:
   distillation: {rounds: 50, steps: 24, updates: 40, batch_size: 1024, learning_rate: 0.003}
   evaluation: {sweep: null, sweep_episodes: 256}
   ppo:
+    activation: tanh
+    max_std: null
+    bounds_weight: 0.0
     value_learning_rate: null
     value_warmup: 0.0
     value_gain: 1.0
@@ -45,6 +48,7 @@ settings:
 safety:
   backup_anchor: executed
   lookahead: 1
+  near_miss_rate: 0.02
   random_spread: null
   backup_rollouts: {noise: 0.0}
 arguments:

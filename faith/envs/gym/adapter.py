@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import torch
+from gymnasium.vector import AutoresetMode
 from torch import Tensor, nn
 
 from faith.envs.base import Env, Gauge, Step
@@ -79,6 +80,8 @@ class Adapter(Env):
         obs, harm = self._flat(stepped.seen), _column([each.harm for each in stepped.seen], "harm")
         terminated = _column(stepped.terminated, "terminated", bool)
         truncated = _column(stepped.truncated, "truncated", bool) | (self.steps >= self.horizon)
+        if isinstance(self.copies, Singles) or self.copies.mode is not AutoresetMode.SAME_STEP:
+            truncated |= harm > self.harm_limit
         ended, success = terminated | truncated, np.zeros_like(terminated)
         if self.readings or any(each.success is not None for each in stepped.seen):
             success = ended & [bool(each.success) for each in stepped.seen]

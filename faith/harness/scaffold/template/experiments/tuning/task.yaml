@@ -6,9 +6,9 @@ min_safety: 100
 
 spaces:
   gym-faith:
-    safety.margin: {low: 0.02, high: 0.4, log: true}
-    safety.strength: {low: 5, high: 200, log: true}
-    ppo.learning_rate: &rate {low: 5e-4, high: 5e-3, log: true}
+    safety.near_miss_rate: {low: 0.003, high: 0.1, log: true}
+    shield.reserve: {low: 0.2, high: 0.8}
+    ppo.learning_rate: &rate {low: 2e-3, high: 2e-2, log: true}
   ppo: &ppo
     ppo.learning_rate: *rate
     ppo.gamma: {choices: [0.95, 0.98, 0.995]}
