@@ -18,6 +18,7 @@ from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
 from faith.envs.gym.spaces import Spaces, layout_of
 from faith.errors import FaithError
+from faith.evaluation import stress
 from faith.learning.agent import Agent
 from faith.learning.filter import LearnedFilter
 from faith.runs import building, checkpoints, storage
@@ -146,6 +147,25 @@ class SafetyFilter(_Trained):
         """The action to execute in place of `action`. Both are in the environment's units."""
         nominal = self._spaces.from_env(action, 1)
         return self._spaces.to_env(self.agent.shield(self._flat(obs), nominal))[0]
+
+    def evaluate(
+        self, episodes: int | None = None, *, policy: Any = None, batched: bool = False
+    ) -> dict[str, float]:
+        """Under its own policy, with `safety_random` and `safety_saturated` from a stress test.
+
+        Given another `policy`, as `learn_filter` takes one, it scores that alone.
+        """
+
+        def driven_by(driver: Any) -> dict[str, float]:
+            driven = replace(self, agent=Agent(driver, self.agent.shield))
+            return _Trained.evaluate(driven, episodes)
+
+        if policy is not None:
+            return driven_by(as_fixed_policy(policy, self._spaces, batched, noise=0))
+        return driven_by(self.agent.policy) | {
+            f"safety_{name}": driven_by(make(len(self._spaces.low)))["safety"]
+            for name, make in stress.DRIVERS.items()
+        }
 
     def wrap(self, env: gymnasium.Env) -> "Filtered":
         if isinstance(env, gymnasium.vector.VectorEnv) or hasattr(env, "step_async"):
