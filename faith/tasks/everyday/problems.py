@@ -1,0 +1,21 @@
+"""The systems by name, and each as a `faith.Problem`."""
+
+from faith.tasks.everyday.machines import Arm, Crane, SwingUp
+from faith.tasks.everyday.processes import Reactor
+from faith.tasks.everyday.vehicles import Boat, Cruise, Quadrotor, Unicycle
+
+SYSTEMS = {
+    "unicycle": Unicycle(),
+    "quadrotor": Quadrotor(),
+    "cruise": Cruise(),
+    "swing-up": SwingUp(),
+    "arm": Arm(),
+    "reactor": Reactor(),
+    # No default was chosen with these two. Keep it so, or add others.
+    "crane": Crane(),
+    "boat": Boat(),
+}
+
+unicycle, quadrotor, cruise, swing_up, arm, reactor, crane, boat = (
+    system.problem() for system in SYSTEMS.values()
+)
