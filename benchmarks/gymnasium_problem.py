@@ -1,5 +1,8 @@
 """PPO on Gymnasium environments against Stable-Baselines3, with the same networks and batch."""
 
+from functools import partial
+
+import gymnasium
 import peers
 from stable_baselines3.common.vec_env import DummyVecEnv
 from tabulate import tabulate
@@ -10,10 +13,11 @@ from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
 SIZES = {"num_envs": 32, "rollout_steps": 16, "ppo": {"activation": "tanh", "bounds_weight": 0}}
+make = partial(gymnasium.make, disable_env_checker=True)
 
 
 def bare(problem, config):
-    envs = [problem.make() for _ in range(config.num_envs)]
+    envs = [make(problem.env) for _ in range(config.num_envs)]
     action = 0.1 * envs[0].action_space.sample()
 
     def step(iterations):
@@ -27,12 +31,14 @@ def bare(problem, config):
 
 def compare(name):
     problem, registry = faith.Problem(name, lambda obs: obs[0] - 0.5), Registry()
-    plain = registry.compose(["env/gymnasium", "method/ppo"], SIZES, {"ppo": {"precondition": False}})
+    plain = registry.compose(
+        ["env/gymnasium", "method/ppo"], SIZES, {"ppo": {"precondition": False}}
+    )
     whole = registry.compose(["env/gymnasium", "method/faith"], SIZES, {"ppo": {"start": 0}})
     learners = {
         "Our PPO": ours(plain, Accelerator(), problem),
         "Stable-Baselines3": peers.stable_baselines3(
-            plain, DummyVecEnv([problem.make] * plain.num_envs)
+            plain, DummyVecEnv([partial(make, name)] * plain.num_envs)
         ),
         "The environment alone": bare(problem, plain),
         "FAITH": ours(whole, Accelerator(), problem),

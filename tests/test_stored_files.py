@@ -47,6 +47,13 @@ def test_format_1_controllers_act_and_score_as_they_did(other_defaults):
     assert faith.load("again.safetensors", slider)([0.9]) == actions[0]
 
 
+def test_training_goes_on_from_a_format_1_controller():
+    old = faith.load(FORMAT_1 / "controller.safetensors", slider)
+    again = faith.train(slider, source=old, **BRIEF)
+    assert again.config.shield == old.config.shield
+    assert again.nominal([0.5]) == pytest.approx(old.nominal([0.5]), abs=1)
+
+
 def test_format_1_run_folders_open_and_resume(capsys):
     shutil.copytree(FORMAT_1, ".", dirs_exist_ok=True)
     assert main(["evaluate", "finished", "evaluation.episodes=8"]) == 0

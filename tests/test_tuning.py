@@ -9,7 +9,7 @@ from support import run, start, wait_until, write
 
 from faith.errors import FaithError
 from faith.harness.registry.rows import Registry
-from faith.harness.tuning import Tuning, TuningConfig
+from faith.harness.tuning import Range, Tuning, TuningConfig
 
 
 def declare(space, iterations=3, **protocol):
@@ -87,3 +87,7 @@ def test_a_bad_study_is_refused_before_any_trial(space, protocol, message):
     declare(space, **protocol)
     with pytest.raises(FaithError, match=message):
         Tuning("di/ppo-10", [], None)
+
+
+def test_a_null_setting_lies_in_no_range():
+    assert not Range(0.02, 0.4).holds(None) and Range(0.02, 0.4).holds(0.1)

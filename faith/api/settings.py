@@ -9,6 +9,7 @@ from faith.errors import FaithError, did_you_mean
 from faith.runs import building
 from faith.runs.composing import ExperimentFiles
 from faith.runs.config import Experiment, flatten, overlaid, refuse_unread
+from faith.runs.migrations import renamed
 
 METHODS = {"faith": "gym-faith"} | {name: name for name in ("ppo", "penalty", "rcrl", "rc-crpo")}
 VALUE_WARMUP = 0.05
@@ -68,6 +69,8 @@ def configure(
         rollout_steps = max(usual.num_envs * usual.rollout_steps // copies, 8)
         defaults |= {"num_envs": copies, "rollout_steps": rollout_steps}
     config = yaml.compose(files, defaults, settings)
+    if "_target_" in (shield := overlaid(defaults, settings).get("shield", {})):
+        config.shield = renamed(shield)  # another shield takes none of the default's arguments
     if steps is not None:
         if "iterations" in settings or not (isinstance(steps, int | float) and 1 <= steps < 1e18):
             raise FaithError(

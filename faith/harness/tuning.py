@@ -44,7 +44,9 @@ class Range:
         return trial.suggest_float(key, self.low, self.high, log=self.log)
 
     def holds(self, value: Any) -> bool:
-        return value in self.choices if self.choices else self.low <= value <= self.high
+        if self.choices:
+            return value in self.choices
+        return value is not None and self.low <= value <= self.high
 
 
 @dataclass
