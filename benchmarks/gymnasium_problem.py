@@ -27,7 +27,9 @@ def bare(problem, config):
 
 def compare(name):
     problem, registry = faith.Problem(name, lambda obs: obs[0] - 0.5), Registry()
-    plain = registry.compose(["env/gymnasium", "method/ppo"], SIZES, {"ppo": {"precondition": False}})
+    plain = registry.compose(
+        ["env/gymnasium", "method/ppo"], SIZES, {"ppo": {"precondition": False}}
+    )
     whole = registry.compose(["env/gymnasium", "method/faith"], SIZES, {"ppo": {"start": 0}})
     learners = {
         "Our PPO": ours(plain, Accelerator(), problem),
