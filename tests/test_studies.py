@@ -131,6 +131,7 @@ def test_every_start_of_the_pendulum_is_feasible():
 
 def test_the_recorded_examples_are_current_and_meet_their_aim(monkeypatch):
     monkeypatch.chdir(ROOT / "examples")
+    monkeypatch.syspath_prepend(ROOT / "examples")  # as the command line does
     from faith.report.render import text_files
     from faith.report.results import Results
 
