@@ -9,9 +9,11 @@ from gymnasium.vector import AutoresetMode
 from torch import Tensor, nn
 
 from faith.envs.base import Env, Gauge, Step
-from faith.envs.gym.copies import Seen, Singles, Vector, open_copies
+from faith.envs.gym import workers
+from faith.envs.gym.batch import Batch, States
+from faith.envs.gym.copies import Singles, Vector, open_copies
 from faith.envs.gym.problem import Problem
-from faith.envs.gym.soundness import require_sound
+from faith.envs.gym.soundness import is_self_contained, require_sound
 from faith.envs.gym.spaces import Spaces
 from faith.errors import FaithError
 
@@ -30,39 +32,58 @@ class Adapter(Env):
         self.harm = nn.Buffer(torch.zeros(num_envs))
         self.steps, self.start_harm = np.zeros(num_envs, int), np.zeros(num_envs, np.float32)
         self.readings: dict[str, Gauge] = {}
-        self._copies: Singles | Vector | None = None
+        self._batch: Batch | None = None
         self._closing = ExitStack()
+
+    def _open(self, closing: ExitStack) -> Batch:
+        problem, resources = self.problem, workers.outside_resources()
+        if (problem.workers or 1) > 1 and (problem.copies or not workers.can_fork()):
+            raise FaithError(
+                "workers above 1 needs Linux, a process that may have children, no JAX or "
+                "TensorFlow, and an environment that is not a vector one."
+            )
+        copies = open_copies(problem, self.num_envs, closing)
+        require_sound(copies, self.spaces)
+        if problem.copies or problem.workers == 1 or not isinstance(copies, Singles):
+            return Batch(copies, self.spaces)
+        if not problem.workers and not (
+            workers.can_fork()
+            and workers.outside_resources() == resources
+            and is_self_contained(copies, self.spaces)
+        ):
+            return Batch(copies, self.spaces)
+        closing.callback((shared := workers.SharedBatch(copies, self.spaces)).close)
+        return shared
+
+    @property
+    def batch(self) -> Batch:
+        """Opened at the first reset: many callers want only the sizes."""
+        if self._batch is None:
+            with ExitStack() as closing:
+                self._batch, self._closing = self._open(closing), closing.pop_all()
+        return self._batch
 
     @property
     def copies(self) -> Singles | Vector:
-        """Opened at the first reset: many callers want only the sizes."""
-        if self._copies is None:
-            with ExitStack() as closing:
-                copies = open_copies(self.problem, self.num_envs, closing)
-                require_sound(copies, self.spaces)
-                self._copies, self._closing = copies, closing.pop_all()
-        return self._copies
+        return self.batch.copies
 
     def close(self) -> None:
-        self._copies = None
+        self._batch = None
         self._closing.close()
 
     def interface(self) -> Spaces:
         return self.spaces
 
-    def _flat(self, seen: list[Seen]) -> Tensor:
-        return self.spaces.flat([each.obs for each in seen]).to(self.obs.device)
-
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.obs.device)
 
-    def _begin(self, rows: np.ndarray, seen: list[Seen]) -> None:
-        self.steps[rows], self.start_harm[rows] = 0, [each.harm for each in seen]
-        self.obs[rows], self.harm[rows] = self._flat(seen), self._tensor(self.start_harm[rows])
+    def _begin(self, rows: np.ndarray, starts: States) -> None:
+        self.steps[rows], self.start_harm[rows] = 0, starts.harm
+        self.obs[rows], self.harm[rows] = map(self._tensor, starts)
 
     def start(self, seeds: Sequence[int]) -> None:
         """New episodes, one a seed. A vector environment counts on from the first."""
-        self._begin(np.arange(self.num_envs), self.copies.reset(seeds))
+        self._begin(np.arange(self.num_envs), self.batch.reset(seeds))
 
     def reset(self, stagger: bool = False) -> None:
         first = int(torch.randint(2**31, (), device="cpu"))
@@ -75,38 +96,28 @@ class Adapter(Env):
         return self.obs, self.harm
 
     def step(self, action: Tensor) -> Step:
-        stepped = self.copies.step(self.spaces.to_env(action))
+        obs, harm, reward, terminated, truncated, said = self.batch.step(self.spaces.to_env(action))
         self.steps += 1
-        obs, harm = self._flat(stepped.seen), _column([each.harm for each in stepped.seen], "harm")
-        terminated = _column(stepped.terminated, "terminated", bool)
-        truncated = _column(stepped.truncated, "truncated", bool) | (self.steps >= self.horizon)
+        truncated = truncated | (self.steps >= self.horizon)
         if isinstance(self.copies, Singles) or self.copies.mode is not AutoresetMode.SAME_STEP:
             truncated |= harm > self.harm_limit
-        ended, success = terminated | truncated, np.zeros_like(terminated)
-        if self.readings or any(each.success is not None for each in stepped.seen):
-            success = ended & [bool(each.success) for each in stepped.seen]
+        ended = terminated | truncated
+        success = ended & (said == 1)
+        if self.readings or not np.isnan(said).all():
             self.readings = {"success": Gauge(100.0 * self._tensor(success), peak=True)}
         if self.problem.termination_is_violation:
             # As far outside as the episode began inside, whatever the units of h.
             depth = np.maximum(abs(self.start_harm), abs(harm)).clip(min=LEAST_HARM)
             harm = np.where(terminated & ~success, depth, harm)
-        columns = _column(stepped.reward, "reward"), harm, terminated, truncated
-        step = Step(obs, *map(self._tensor, columns))
-        self.obs.copy_(obs)
+        step = Step(*map(self._tensor, (obs, reward, harm, terminated, truncated)))
+        self.obs.copy_(step.obs)
         self.harm.copy_(step.harm)
         if len(rows := np.flatnonzero(ended)):
-            self._begin(rows, self.copies.restart(rows))
+            self._begin(rows, self.batch.restart(rows))
         return step
 
     def gauges(self) -> dict[str, Gauge]:
         return self.readings
-
-
-def _column(values: object, name: str, kind: type = np.float32) -> np.ndarray:
-    column: np.ndarray = np.array(values, kind)
-    if column.size != len(column):
-        raise FaithError(f"{name} must be one value a step, not of shape {column.shape[1:]}.")
-    return column.ravel()
 
 
 def safety_value(env: Adapter, starts: Tensor) -> Tensor:

@@ -53,6 +53,9 @@ class Problem:
     """Says whether a violation can be avoided from a start. Only scoring uses it. None: always."""
     termination_is_violation: bool = False
     """Count a termination, such as a fall, as a violation, unless `info["is_success"]` is true."""
+    workers: int | None = None
+    """Processes that step the copies, the caller's included. None: up to one a core, if the copies
+    can be forked and that saves time."""
 
     def __post_init__(self) -> None:
         if not callable(self.harm):
@@ -61,9 +64,9 @@ class Problem:
             raise FaithError("harm must take (obs), (obs, info) or (obs, info, env).")
         if not (self.feasible is None or callable(self.feasible)):
             raise FaithError(f"feasible must be a function of a start, not {self.feasible!r}.")
-        horizon = self.horizon
-        if not (horizon is None or (hasattr(horizon, "__index__") and operator.index(horizon) > 0)):
-            raise FaithError(f"horizon must be a whole number above 0, not {horizon!r}.")
+        for name, count in (("horizon", self.horizon), ("workers", self.workers)):
+            if not (count is None or (hasattr(count, "__index__") and operator.index(count) > 0)):
+                raise FaithError(f"{name} must be a whole number above 0, not {count!r}.")
 
     @cached_property
     def harm_arguments(self) -> int:

@@ -53,10 +53,13 @@ class _Experiment:
         return self.copies.reset(range(seed * self.size, (seed + 1) * self.size))
 
     def first_copy(
-        self, others: int, meanwhile: Callable[[int], object] | None = None
+        self, others: int, meanwhile: Callable[[int], object] | None = None, noise: int = 0
     ) -> np.ndarray:
-        """The first copy's observation and h over time. The seed `others` moves the rest."""
-        _seed_global_generators(0)
+        """The first copy's observation and h over time.
+
+        The seed `others` moves the rest, and `noise` seeds the global generators.
+        """
+        _seed_global_generators(noise)
         seen, path = self.reset(0), []
         for step in range(min(COMPARED_STEPS, self.problem.steps)):
             path.append(np.append(self.spaces.flat([seen[0].obs]).numpy(), seen[0].harm))
@@ -64,7 +67,7 @@ class _Experiment:
             actions[0] = self.actions(0, step)[0]
             if meanwhile:
                 meanwhile(step)
-            _seed_global_generators(step)  # noise that copies draw from these is not shared state
+            _seed_global_generators(noise + step)  # what copies draw from these is not shared state
             seen, _, terminated, truncated = self.copies.step(actions)
             if np.any(terminated) or np.any(truncated):
                 break
@@ -155,3 +158,10 @@ def require_sound(copies: Copies, spaces: Spaces) -> None:
             _require_different_starts(experiment)
             _require_independent_copies(copies, spaces)
         _require_changing_harm(experiment)
+
+
+def is_self_contained(copies: Singles, spaces: Spaces) -> bool:
+    """Whether a copy's seed and actions alone decide its episode."""
+    one = _Experiment(Singles(copies.problem, copies.envs[:1]), spaces)
+    with _global_generators_kept():
+        return not _differences(*(one.first_copy(0, noise=seed) for seed in (0, 1))).any()
