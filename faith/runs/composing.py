@@ -1,20 +1,19 @@
 """From YAML files, settings and overrides to a typed experiment."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import asdict, fields
-from functools import cached_property
+from functools import cache, cached_property, reduce
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import hydra
 import yaml
-from hydra.core.config_store import ConfigStore
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from pydantic import TypeAdapter
 
 import faith
 from faith.errors import FaithError, did_you_mean
@@ -28,6 +27,7 @@ DEFAULTS = flatten(asdict(Experiment())) | flatten(
     asdict(Experiment(ppo=PPOConfig(prior=PriorConfig()), safety=SafetyConfig()))
 )
 """The default of every dotted key, those in optional sections included."""
+_DEFAULT_COMPONENTS = {key: getattr(Experiment(), key) for key in ("shield", "objective")}
 _OPENS_A_SECTION = re.compile(r"\+*(safety(?==\{)|ppo\.prior(?==\{|\.))")
 _DECIDE_START = "learn", *START_SHORTHANDS
 
@@ -55,14 +55,31 @@ def _explain(error: BaseException, known: Sequence[str]) -> str:
 def refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
     try:
         yield
-    except (HydraException, OmegaConfBaseException) as error:
+    except OmegaConfBaseException as error:
         raise FaithError(f"{where}: {_explain(error, known)}") from None
     except FaithError as error:
         raise FaithError(f"{where}: {error}") from None
 
 
+_validator = cache(TypeAdapter)
+
+
+def _as_it_stands(schema: type[T], content: dict[str, Any]) -> T | None:
+    """None if anything has to be converted, interpolated or explained.
+
+    OmegaConf does those, and takes a hundred times as long.
+    """
+    with suppress(TypeError, ValueError, FaithError):
+        text = json.dumps(content)
+        if not re.search(r"\$\{|\?\?\?", text) and json.loads(text) == content:
+            return _validator(schema).validate_json(text, strict=True, extra="forbid")
+    return None
+
+
 def typed(where: str, schema: type[T], content: dict[str, Any]) -> T:
     """`content` as an instance of the dataclass `schema`."""
+    if instance := _as_it_stands(schema, content):
+        return instance
     with refusals(where, [spec.name for spec in fields(cast(Any, schema))]):
         return cast(T, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), content)))
 
@@ -99,23 +116,37 @@ def _with_start(
     return start + rest, [o for o in overrides if keys[o] not in START_SHORTHANDS]
 
 
+def _overridden(config: DictConfig, overrides: Sequence[str], known: list[str]) -> DictConfig:
+    import hydra
+    from hydra.core.config_store import ConfigStore
+    from hydra.errors import HydraException
+
+    for override in overrides:
+        if "=" not in override and not override.startswith("~"):
+            raise FaithError(f"'{override}' is not of the form key=value.")
+        # Hydra cannot merge into a null section, so give it the section's defaults first.
+        if opened := _OPENS_A_SECTION.match(override):
+            config.merge_with(OmegaConf.from_dotlist([f"{opened[1]}={{}}"]))
+    ConfigStore.instance().store("experiment", config)
+    try:
+        # A + adds a key, or sets one that a file has gained since the command was written.
+        with hydra.initialize(version_base="1.3"):
+            return hydra.compose("experiment", [re.sub(r"^\++", "++", o) for o in overrides])
+    except HydraException as error:
+        raise FaithError(_explain(error, known)) from None
+
+
 def compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str]) -> Experiment:
-    with refusals(where, _known_keys(*layers)):
+    with refusals(where, known := _known_keys(*layers)):
         layers, overrides = _with_start(
             list(map(migrations.renamed, layers)), list(map(migrations.renamed_override, overrides))
         )
-        config = OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers)
-        for override in overrides:
-            if "=" not in override and not override.startswith("~"):
-                raise FaithError(f"'{override}' is not of the form key=value.")
-            # Hydra cannot merge into a null section, so give it the section's defaults first.
-            if opened := _OPENS_A_SECTION.match(override):
-                config.merge_with(OmegaConf.from_dotlist([f"{opened[1]}={{}}"]))
+        merged = reduce(overlaid, layers, _DEFAULT_COMPONENTS)
+        if not overrides and (experiment := _as_it_stands(Experiment, merged)):
+            return experiment
+        config = cast(DictConfig, OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers))
         if overrides:
-            ConfigStore.instance().store("experiment", config)
-            # A + adds a key, or sets one that a file has gained since the command was written.
-            with hydra.initialize(version_base="1.3"):
-                config = hydra.compose("experiment", [re.sub(r"^\++", "++", o) for o in overrides])
+            config = _overridden(config, overrides, known)
         return cast(Experiment, OmegaConf.to_object(config))
 
 
