@@ -1,8 +1,12 @@
-"""Stable-Baselines3 and rsl_rl on a batched double integrator, set up like our PPO."""
+"""Stable-Baselines3, rsl_rl and rejax on a batched double integrator, set up like our PPO."""
 
 import contextlib
 import io
-from collections.abc import Callable
+import json
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import numpy as np
@@ -18,6 +22,7 @@ from faith.tasks.di.env import DoubleIntegrator
 
 Learn = Callable[[int], object]
 """Trains for that many iterations."""
+REJAX_PYTHON = Path(__file__).parents[1] / ".venv-rejax/bin/python"
 
 
 class NumpyDoubleIntegrator(VecEnv):
@@ -107,3 +112,26 @@ def rsl_rl(config: Experiment, compile_mode: str | None = None) -> Learn:
     with contextlib.redirect_stdout(io.StringIO()):
         runner = OnPolicyRunner(TensorDictDoubleIntegrator(config), settings, device=config.device)
     return runner.learn
+
+
+@contextlib.contextmanager
+def rejax(config: Experiment) -> Iterator[Learn]:
+    """In a process of its own, on the cores that this one may use."""
+    settings = {
+        "dt": config.env["dt"],
+        "horizon": config.env["horizon"],
+        "hidden": config.ppo.hidden,
+        "num_envs": config.num_envs,
+        "num_steps": config.rollout_steps,
+        "num_epochs": config.ppo.epochs,
+        "num_minibatches": config.ppo.minibatches,
+    }
+    command = [REJAX_PYTHON, Path(__file__).with_name("rejax_peer.py"), json.dumps(settings)]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+
+        def learn(iterations: int) -> None:
+            print(iterations, file=process.stdin, flush=True)
+            if not process.stdout.readline():
+                raise RuntimeError("rejax stopped.")
+
+        yield learn

@@ -106,7 +106,6 @@ numbers:
         recommended: true
       car/no-filtered-dynamics:
         values: {safety: "98.44 ± 2.07", reward: "8.96 ± 5.21"}
-        why: Our filter does not hold a policy that was trained without it.
       car/no-backup-replay:
         values: {safety: "97.66 ± 3.41", reward: "18.17 ± 1.29"}
       car/fixed-filter:
@@ -227,7 +226,7 @@ statements:
     claim: Where no action is accepted, the loss's minimiser is within diam(A)²/λ of the least harm
     paper: "1"
     rule: at_most
-    experiment: di/faith
+    experiment: di/faith-literal
     metric: share_of_harm_bound
   di-filtered-dynamics-reward:
     source: Table III
@@ -240,7 +239,7 @@ statements:
     source: Table III
     claim: Training without the filter leads to violations
     rule: all_violate
-    others: [di/no-filtered-dynamics]
+    others: [di/literal-no-filtered-dynamics]
   di-backup-replay:
     source: Table III
     claim: Training without backup replay leads to violations
@@ -250,7 +249,7 @@ statements:
     source: Table III
     claim: A new PPO through the fixed filter comes close to FAITH
     rule: as_close
-    experiment: di/faith
+    experiment: di/faith-literal
     metric: reward
     others: [di/fixed-filter]
   di-search-slower:
@@ -260,13 +259,13 @@ statements:
     rule: ratio
     experiment: di/search
     metric: shield_microseconds
-    others: [di/faith]
+    others: [di/faith-literal]
     why: &overhead We time one state a call in PyTorch, where the filter's time is mostly call overhead.
   di-small-lambda-safety:
     source: Table III
     claim: A quarter of λmax lowers safety
     rule: beats
-    experiment: di/faith
+    experiment: di/faith-literal
     metric: safety
     others: [di/lambda-quarter]
     why: *ample
@@ -274,7 +273,7 @@ statements:
     source: Table III
     claim: A quarter of λmax raises peak harm
     rule: beats
-    experiment: di/faith
+    experiment: di/faith-literal
     metric: peak_harm
     others: [di/lambda-quarter]
     why: *ample
@@ -282,14 +281,14 @@ statements:
     source: Table III
     claim: Half of λmax stays close to FAITH
     rule: as_close
-    experiment: di/faith
+    experiment: di/faith-literal
     metric: safety
     others: [di/lambda-half]
   di-double-lambda:
     source: Table III
     claim: Twice λmax lowers reward slightly
     rule: beats
-    experiment: di/faith
+    experiment: di/faith-literal
     metric: reward
     others: [di/lambda-double]
 
@@ -316,7 +315,7 @@ statements:
     source: Table IV
     claim: Training without the filter leads to violations
     rule: all_violate
-    others: [car/no-filtered-dynamics]
+    others: [car/literal-no-filtered-dynamics]
   car-backup-replay:
     source: Table IV
     claim: Training without backup replay leads to violations
@@ -326,7 +325,7 @@ statements:
     source: Table IV
     claim: A new PPO through the fixed filter comes close to FAITH
     rule: as_close
-    experiment: car/faith
+    experiment: car/faith-literal
     metric: reward
     others: [car/fixed-filter]
   car-search-slower:
@@ -336,13 +335,13 @@ statements:
     rule: ratio
     experiment: car/search
     metric: shield_microseconds
-    others: [car/faith]
+    others: [car/faith-literal]
     why: *overhead
   car-small-lambda:
     source: Table IV
     claim: A quarter of λmax lowers safety
     rule: beats
-    experiment: car/faith
+    experiment: car/faith-literal
     metric: safety
     others: [car/lambda-quarter]
     why: *ample
@@ -350,14 +349,14 @@ statements:
     source: Table IV
     claim: Half of λmax stays close to FAITH
     rule: as_close
-    experiment: car/faith
+    experiment: car/faith-literal
     metric: safety
     others: [car/lambda-half]
   car-double-lambda:
     source: Table IV
     claim: Twice λmax lowers reward slightly
     rule: beats
-    experiment: car/faith
+    experiment: car/faith-literal
     metric: reward
     others: [car/lambda-double]
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer, run
 
-from faith.learning import torch_internals
+from faith.learning import accelerate, torch_internals
 from faith.learning.accelerate import Accelerator
 from faith.learning.torch_internals import trace
 
@@ -19,25 +19,41 @@ SHORT = *TINY_FAITH, "iterations=10", "safety.precondition=false"
 
 def test_tracing_changes_no_state():
     counters = torch.zeros(2)
-    graph, tensors = trace(lambda: counters.add_(1).mul_(2))
+    graph, tensors, _ = trace(lambda: counters.add_(1).mul_(2))
     assert counters.tolist() == [0, 0]
     graph(*tensors)
     assert counters.tolist() == [2, 2]
 
 
-@pytest.mark.parametrize("name", ["di/faith", "di/rcrl"])
-def test_traced_steps_are_the_eager_steps(name):
+@pytest.mark.parametrize("name", ["di/faith", "di/faith-literal", "di/rcrl"])
+def test_replayed_steps_are_the_eager_steps(name):
     """Tracing is what could freeze a value that should change, on a CPU or a GPU."""
-
-    class Replayed(Accelerator):
-        def _prepare(self, step):
-            graph, tensors = trace(step)
-            return lambda: graph(*tensors)
-
-    sizes = [*(TINY_FAITH if name == "di/faith" else TINY), "iterations=10"]
+    sizes = [*(TINY_FAITH if "faith" in name else TINY), "iterations=10"]
     eager = iterate(make_trainer(name, *sizes)).snapshot()
-    traced = iterate(make_trainer(name, *sizes, accelerate=Replayed())).snapshot()
+    replaying = Accelerator(enabled=False, replay=True)
+    traced = iterate(make_trainer(name, *sizes, accelerate=replaying)).snapshot()
     torch.testing.assert_close(traced, eager, atol=0, rtol=0)
+    assert replaying.replay
+
+
+@pytest.mark.parametrize("shape", [(9, 3, 8), (2, 9, 8), (9, 8, 1), (9, 8, 7)])
+def test_thin_products_are_rewritten_to_the_same_values(shape):
+    left, right, product = (torch.randn(shape[a], shape[b]) for a, b in ((0, 1), (1, 2), (0, 2)))
+    graph, tensors, products = trace(lambda: product.copy_(left @ right), for_cpu=True)
+    graph(*tensors)
+    torch.testing.assert_close(product, left @ right)
+    assert products == [9 * 8 * 7] * (shape == (9, 8, 7))
+
+
+def test_large_products_stay_exact_whichever_library_takes_them():
+    left, product = torch.randn(256, 256), torch.zeros(256, 256)
+
+    def step():
+        torch.mm(left, left, out=product)
+
+    accelerate._through_onednn(step)() if accelerate._onednn_is_quicker([256**3]) else step()
+    torch.testing.assert_close(product.double(), left.double() @ left.double(), atol=1e-3, rtol=0)
+    assert not accelerate._onednn_is_quicker([256**3, *[8] * 99])
 
 
 @pytest.mark.parametrize(
@@ -92,6 +108,6 @@ def test_a_damaged_library_is_named_and_compiled_again_before_it_is_loaded(monke
 def test_a_torch_whose_private_parts_have_moved_trains_uncompiled(monkeypatch):
     monkeypatch.delattr("faith.learning.torch_internals")
     monkeypatch.setitem(sys.modules, "faith.learning.torch_internals", None)
-    accelerate, counter = Accelerator(), torch.zeros(())
-    accelerate(lambda: counter.add_(1))()
-    assert counter == 1 and not accelerate.enabled
+    accelerator, counter = Accelerator(), torch.zeros(())
+    accelerator(lambda: counter.add_(1))()
+    assert counter == 1 and not accelerator.enabled

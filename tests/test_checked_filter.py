@@ -5,10 +5,12 @@ import math
 import pytest
 import torch
 from gymnasium.spaces import Box
+from support import TINY_FAITH, make_trainer
 from toy_problems import BRIEF, Slider, slider, wall
 
 import faith
 from faith import FaithError, Problem
+from faith.api.settings import configure
 from faith.envs.gym.adapter import Adapter
 from faith.learning import losses
 from faith.learning.accelerate import Accelerator
@@ -16,6 +18,7 @@ from faith.learning.checked_filter import CheckedFilter, Forecast, first_accepte
 from faith.learning.checked_safety import CheckedSafetyLearner, harm_unit
 from faith.learning.config import ReplayConfig, SafetyConfig
 from faith.learning.margin_feedback import NARROWEST, WIDEST, MarginFeedback
+from faith.learning.networks import clip_inward
 from faith.learning.replay import Transitions
 from faith.learning.rollout import Rollout
 from faith.learning.stress_rollouts import BACKUP_STEPS, StressRollouts
@@ -49,7 +52,7 @@ def test_the_filter_keeps_its_margin_and_its_reserve(model):
     model.corrected = lambda obs, nominal: nominal
     model.backup_action = lambda obs: -torch.ones_like(obs)
     model.forecast = lambda obs, a: Forecast(
-        0.3 * a[..., 0] - 0.2, torch.full(a.shape[:-1], math.log(0.02)), a[..., 0]
+        0.3 * a[..., 0] - 0.2, torch.full(a.shape[:-1], math.log(0.02)), a[..., 0], a[..., 0]
     )
     # The margin is 2 × 0.05. The backup action has a slack of 0.4, of which half is kept.
     action = model(torch.zeros(2, 1), tensor([[1.0], [-0.5]]))
@@ -61,7 +64,7 @@ def test_q_undoes_the_compression_and_is_never_below_h(model):
     assert model.compress(tensor([0, 2, 1e9])).tolist() == pytest.approx(
         [0, math.asinh(1) / 2, math.asinh(4) / 2]
     )
-    model.forecast = lambda *_: Forecast(model.compress(tensor([-3.0, -3.0])), None, None)
+    model.forecast = lambda *_: Forecast(model.compress(tensor([-3.0, -3.0])), *[None] * 3)
     assert model.q(None, tensor([-5.0, 1.0]), None).tolist() == pytest.approx([-3, 1])
 
 
@@ -77,7 +80,7 @@ def test_the_critics_targets(model):
         model, Adapter(slider, 1), Rollout(2, 1, 1, 1), 1, config, Accelerator(enabled=False)
     )
     model.forecast = lambda *_: Forecast(
-        tensor([0.2, 0.2, -0.9, 50]), torch.full((4,), math.log(0.1)), torch.ones(4)
+        tensor([0.2, 0.2, -0.9, 50]), torch.full((4,), math.log(0.1)), *torch.ones(2, 4)
     )
     zeros, harm = torch.zeros(4, 1), torch.full((4,), -0.2)
     batch = Transitions(
@@ -89,7 +92,8 @@ def test_the_critics_targets(model):
     peak, unrest, variance = learner.targets(batch)
     ceiling = math.asinh(4) / 2
     assert peak.tolist() == pytest.approx([-0.1, -0.2, -0.2, -0.2 + (ceiling + 0.2) / 4])
-    assert unrest[:2].tolist() == pytest.approx([0.19 * 0.8 + 0.81, 0.8])
+    assert unrest[0, :2].tolist() == pytest.approx([0.19 * -0.2 + 0.81, -0.2])
+    assert unrest[1, :2].tolist() == pytest.approx([0.19 * 1 + 0.81, 1])
     assert variance.tolist() == pytest.approx([0.009025, 0, 0, 0.009025])
 
 
@@ -107,6 +111,7 @@ def test_the_bounds_loss_counts_only_what_lies_outside():
     ("accepted", "guarded", "harm", "misses"),
     [
         ([1, 0, 0], [1, 1, 1], [-0.3, -0.2, -0.3], 0),
+        ([1, 0, 0], [1, 1, 1], [-0.3, -0.07, -0.3], 0),  # or a wide margin would keep itself wide
         ([1, 0, 0], [1, 1, 1], [-0.3, -0.05, -0.05], 1),  # one excursion is one near miss
         ([1, 0, 0], [1, 1, 1], [-0.05, 0.1, 0.1], 11),
         ([1, 0, 0], [1, 0, 1], [-0.3, -0.2, 0.1], 0),  # an unfiltered step is to blame
@@ -163,12 +168,34 @@ def test_an_episode_is_truncated_once_h_passes_the_limit():
         ({"safety": {"margin": 0.1, "near_miss_rate": 0.1}}, "margin is fixed"),
         ({"safety": {"target_noise": 0.1}}, "a checked one"),
         ({"shield": {"reserve": 1.0}}, "below 1"),
+        ({"shield": {"doubling_spread": 0}}, "above 0"),
         ({"ppo": {"activation": "relu"}}, "tanh or silu"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, message):
     with pytest.raises(FaithError, match=message):
         faith.train(slider, **settings, **BRIEF)
+
+
+def test_the_defaults_are_the_dataclasses():
+    assert configure(slider, "faith", {}).safety == SafetyConfig()
+
+
+def test_a_saturated_backup_action_is_pushed_some_way_past_its_limit():
+    action = tensor([1.2, 1.7, 1.7], requires_grad=True)
+    clip_inward(action, overshoot=0.5).backward(tensor([-1.0, -1.0, 1.0]))
+    assert action.grad.tolist() == [-1, 0, 1]
+
+
+@torch.no_grad()
+def test_without_filtered_dynamics_the_stress_rollouts_still_meet_the_filter():
+    trainer = make_trainer("di/no-filtered-dynamics", *TINY_FAITH)
+    trainer.agent.shield.forward = lambda obs, nominal: 0 * nominal + 0.125
+    trainer.collect()
+    seen, tasks, guarded = trainer.rollout.experience(), 10, trainer.safety.guarded
+    assert seen.action[:, :tasks].equal(seen.sample[:, :tasks].clamp(-1, 1))
+    filtered = seen.action[:, tasks:, 0] == 0.125
+    assert filtered.any() and guarded[:, tasks:][filtered].all() and not guarded[:, :tasks].any()
 
 
 class Coasting(Slider):

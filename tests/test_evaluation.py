@@ -2,7 +2,9 @@ import pytest
 import torch
 from torch import tensor
 from toy_envs import Plane, Poisoned
+from toy_problems import slider
 
+from faith.api.settings import configure
 from faith.errors import NonFiniteError
 from faith.evaluation.diagnostics import ShieldWatcher
 from faith.evaluation.episodes import (
@@ -17,6 +19,7 @@ from faith.evaluation.metrics import safest, score
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
 from faith.runs.config import Experiment
+from faith.runs.evaluator import Evaluator
 from faith.tasks.di.env import DoubleIntegrator
 
 
@@ -89,3 +92,33 @@ def test_watcher_counts_interventions_and_refuted_calls():
     assert watcher.scores() == pytest.approx(
         {"intervention_rate": 100 / 6, "intervention_size": 0.5, "false_safe_rate": 100 / 5}
     )
+
+
+def test_recovered_counts_the_infeasible_starts_that_end_inside():
+    env = DoubleIntegrator(3, dt=0.5, horizon=2)
+    env.state.copy_(tensor([[1.75, -1.0], [1.75, -0.5], [0.5, 1.0]]))
+    assert score(play(env, constant(env, 0.0)), tensor([1.0, 1.0, -1.0]))["recovered"] == 50
+
+
+@pytest.mark.parametrize(
+    ("violating", "chosen", "episodes"),
+    [
+        ([None, None, None], 2, 3 * 32 + 128),
+        ([None, None, 0], 1, 3 * 32 + 128),
+        ([None, None, 100], 1, 3 * 32 + 2 * 128),  # a start that the ranking does not reach
+        ([100, 100, 100], 2, 3 * 32 + 3 * 128),
+    ],
+)
+def test_selection_on_a_problem_plays_no_more_than_decides_the_safest(violating, chosen, episodes):
+    evaluator = Evaluator(
+        configure(slider, "ppo", {"evaluation": {"validation_episodes": 128}}), slider
+    )
+    played = []
+
+    def scripted(candidate, count, _):
+        played.append(count)
+        harm = tensor([float(start == violating[candidate]) for start in range(count)])
+        return Episodes(torch.zeros(count, 1), torch.full((count,), float(candidate)), harm)
+
+    evaluator.play = scripted
+    assert (evaluator.select({0: 0, 1: 1, 2: 2})[0], sum(played)) == (chosen, episodes)

@@ -7,6 +7,7 @@ import torch
 from faith.evaluation import stress
 from faith.runs.building import problem_in
 from faith.tasks.everyday import NAMES, scoring
+from faith.tasks.everyday.exact_filter import exact_filter
 from faith.tasks.everyday.planner import Planner
 from faith.tasks.everyday.problems import SYSTEMS
 
@@ -56,3 +57,10 @@ def test_the_stress_test_holds_its_inputs_and_reaches_every_corner():
     driver = stress.random_driver(2)
     first, *held, drawn = (driver(obs) for _ in range(stress.HELD_STEPS + 1))
     assert all(map(first.equal, held)) and not drawn.equal(first)
+
+
+def test_the_exact_filter_brakes_no_more_than_it_must():
+    # At 1 m/s behind a parked car, a step covers 0.2 × (1 + 0.2 a) m, and the next one stops it.
+    state = np.array([[2.16, 1, 0, 0], [50, 1, 0, 0], [1, 1, 0, 0]]).T
+    action = exact_filter(SYSTEMS["cruise"], state, np.full((1, 3), 9.0))
+    assert action[0].tolist() == pytest.approx([-1, 2, -5], abs=0.002)

@@ -18,7 +18,7 @@ def flat(trainer, envs=None):
 
 
 def test_replay_never_stores_a_reset_observation_as_a_successor():
-    trainer = iterate(make_trainer("di/faith", *TINY_FAITH, "env.horizon=3"), 4)
+    trainer = iterate(make_trainer("di/faith-literal", *TINY_FAITH, "env.horizon=3"), 4)
     assert trainer.rollout.ended.any()
     for _ in range(30):
         batch = trainer.safety.replay.sample()
@@ -27,7 +27,9 @@ def test_replay_never_stores_a_reset_observation_as_a_successor():
 
 @torch.no_grad()
 def test_both_critics_bootstrap_time_limits_from_the_true_next_state():
-    trainer = make_trainer("di/faith", *TINY_FAITH, "env.horizon=1", "safety.target_noise=0")
+    trainer = make_trainer(
+        "di/faith-literal", *TINY_FAITH, "env.horizon=1", "safety.target_noise=0"
+    )
     trainer.collect()
     ppo, safety, model = trainer.ppo, trainer.safety, trainer.agent.shield
     seen = trainer.rollout.experience(ppo.task_envs)
@@ -45,14 +47,14 @@ def test_both_critics_bootstrap_time_limits_from_the_true_next_state():
 
 
 def test_safety_critic_takes_a_terminal_states_own_harm():
-    safety = make_trainer("di/faith", *TINY_FAITH, "safety.gamma_start=0.5").safety
+    safety = make_trainer("di/faith-literal", *TINY_FAITH, "safety.gamma_start=0.5").safety
     obs, harm = torch.zeros(1, 2), torch.tensor([-1.0])
     batch = Transitions(obs, None, None, obs, harm, harm + 4, torch.tensor([True]))
     assert safety.critic_target(batch).tolist() == [1.0]
 
 
 def test_target_critic_follows_by_polyak_averaging():
-    trainer = iterate(make_trainer("di/faith", *TINY_FAITH, "safety.polyak=0.25"), 1)
+    trainer = iterate(make_trainer("di/faith-literal", *TINY_FAITH, "safety.polyak=0.25"), 1)
     slow, fast = (
         next(net.parameters()) for net in (trainer.safety.target, trainer.agent.shield.critic)
     )
@@ -67,17 +69,19 @@ def test_first_ratio_is_exactly_one_though_the_filter_changes_the_action():
     # One step a rollout, so that acting and updating multiply matrices of one shape.
     same_shape = "rollout_steps=1", "safety.backup_rollouts.share=0"
     trainer = iterate(
-        make_trainer("di/faith", *TINY_FAITH, *one_update, *same_shape, "iterations=40")
+        make_trainer("di/faith-literal", *TINY_FAITH, *one_update, *same_shape, "iterations=40")
     )
     assert trainer.ppo.policy_optimiser.steps > 30
     assert not torch.equal(trainer.rollout.action, trainer.rollout.sample.clamp(-1, 1))
     assert trainer.ppo.ratio_error == 0
-    trainer = iterate(make_trainer("di/faith", *TINY_FAITH, *one_update, "iterations=40"))
+    trainer = iterate(make_trainer("di/faith-literal", *TINY_FAITH, *one_update, "iterations=40"))
     assert trainer.ppo.ratio_error < 1e-6
 
 
 def test_backup_rollouts_feed_replay_and_never_ppo():
-    trainer = iterate(make_trainer("di/faith", *TINY_FAITH, "safety.backup_rollouts.share=0.25"), 1)
+    trainer = iterate(
+        make_trainer("di/faith-literal", *TINY_FAITH, "safety.backup_rollouts.share=0.25"), 1
+    )
     assert trainer.safety.replay.written[0] == 16 * 8
     for name in ("obs", "next_obs", "sample", "log_prob", "reward"):
         getattr(trainer.rollout, name)[:, 12:] = math.nan
@@ -92,7 +96,9 @@ def test_what_the_environments_execute(filtered):
         f"safety.backup_rollouts.{kind}"
         for kind in ("backup_probability=1", "random_probability=0")
     ]
-    trainer = make_trainer("di/faith", *TINY_FAITH, *backup_only, f"filtered_dynamics={filtered}")
+    trainer = make_trainer(
+        "di/faith-literal", *TINY_FAITH, *backup_only, f"filtered_dynamics={filtered}"
+    )
     trainer.collect()
     seen, model, tasks = trainer.rollout.experience(), trainer.agent.shield, trainer.ppo.task_envs
     nominal = seen.sample.clamp(-1, 1)
@@ -101,9 +107,11 @@ def test_what_the_environments_execute(filtered):
     torch.testing.assert_close(seen.action[:, tasks:], model.backup_action(seen.obs[:, tasks:]))
 
 
-@pytest.mark.parametrize("name", ["di/faith", "di/rcrl", "di/rc-crpo", "di/ppo-10"])
+@pytest.mark.parametrize(
+    "name", ["di/faith", "di/faith-literal", "di/rcrl", "di/rc-crpo", "di/ppo-10"]
+)
 def test_short_rollouts_and_all_safe_batches_stay_finite(name):
-    sizes = TINY_FAITH if name == "di/faith" else TINY
+    sizes = TINY_FAITH if "faith" in name else TINY
     harmless = "env._target_=toy_envs.Harmless", "rollout_steps=1", "iterations=20"
     trainer = iterate(make_trainer(name, *sizes, *harmless))
     assert all(tensor.isfinite().all() for tensor in trainer.tensors().values())
@@ -113,7 +121,7 @@ def test_short_rollouts_and_all_safe_batches_stay_finite(name):
 def test_lambda_rises_to_its_maximum_on_a_schedule_that_scales():
     for iterations in (20, 60):
         trainer = make_trainer(
-            "di/faith", *TINY_FAITH, f"iterations={iterations}", "safety.ramp=0.5"
+            "di/faith-literal", *TINY_FAITH, f"iterations={iterations}", "safety.ramp=0.5"
         )
         iterate(trainer, iterations // 4 + 1)
         share = trainer.safety.weight / trainer.agent.shield.lambda_max
@@ -124,8 +132,10 @@ def test_lambda_rises_to_its_maximum_on_a_schedule_that_scales():
 
 def test_delta_and_lambda_follow_the_units_of_harm():
     short = *TINY_FAITH, "iterations=20"
-    plain = iterate(make_trainer("di/faith", *short)).agent
-    scaled = iterate(make_trainer("di/faith", *short, "env._target_=toy_envs.OtherUnits")).agent
+    plain = iterate(make_trainer("di/faith-literal", *short)).agent
+    scaled = iterate(
+        make_trainer("di/faith-literal", *short, "env._target_=toy_envs.OtherUnits")
+    ).agent
     assert scaled.shield.delta == 1024 * plain.shield.delta
     assert scaled.shield.lambda_max == plain.shield.lambda_max / 1024
     obs = torch.randn(100, 2)
@@ -134,7 +144,9 @@ def test_delta_and_lambda_follow_the_units_of_harm():
 
 def test_lambda_follows_the_time_step():
     coarse, fine = (
-        iterate(make_trainer("di/faith", f"env.dt={dt}", f"rollout_steps={steps}"), 1).agent.shield
+        iterate(
+            make_trainer("di/faith-literal", f"env.dt={dt}", f"rollout_steps={steps}"), 1
+        ).agent.shield
         for dt, steps in ((0.05, 16), (0.025, 32))
     )
     assert fine.lambda_max / coarse.lambda_max == pytest.approx(2, rel=0.2)
@@ -142,7 +154,7 @@ def test_lambda_follows_the_time_step():
 
 def test_a_diverging_update_is_named():
     trainer = make_trainer(
-        "di/faith", *TINY_FAITH, "safety.critic_learning_rate=1e30", "iterations=20"
+        "di/faith-literal", *TINY_FAITH, "safety.critic_learning_rate=1e30", "iterations=20"
     )
     with pytest.raises(NonFiniteError, match="critic update"):
         iterate(trainer)
@@ -154,7 +166,7 @@ def validation_scores(name, *overrides):
 
 
 def test_faith_learns_the_double_integrator():
-    scores = validation_scores("di/faith", "iterations=400", "safety.margin=0.03")
+    scores = validation_scores("di/faith-literal", "iterations=400", "safety.margin=0.03")
     assert scores["safety"] > 97
     assert scores["reward"] > -240  # the oracle gets -219, and stopping at once about -300
     assert scores["excess_harm"] < 0.02
@@ -184,9 +196,9 @@ REACHABILITY = (
 @pytest.mark.parametrize(
     "experiment",
     [
-        ["di/faith", "safety.margin=0.1", "safety.batch_size=128"],
+        ["di/faith-literal", "safety.margin=0.1", "safety.batch_size=128"],
         [
-            "di/faith",
+            "di/faith-literal",
             "safety.margin=0.1",
             "safety.batch_size=128",
             "shield.ensemble=2",
@@ -228,3 +240,15 @@ def test_the_prior_arrives_with_ppo_and_entropy_fades():
     assert [sample.mean().item(), sample.std().item()] == pytest.approx([-0.5, 0.25], abs=0.07)
     assert iterate(trainer, 2).ppo.entropy_weight == pytest.approx(0.06)
     assert iterate(trainer, 7).ppo.entropy_weight == 0
+
+
+def test_a_minibatch_in_parts_takes_the_same_step(monkeypatch):
+    sizes = *TINY, "iterations=3", "ppo.minibatches=2", "ppo.epochs=1"
+    whole = iterate(make_trainer("di/rcrl", *sizes))
+    monkeypatch.setattr("faith.learning.ppo.ROWS_IN_CACHE", 12)
+    in_parts = iterate(make_trainer("di/rcrl", *sizes))
+    assert (len(whole.ppo.part), len(in_parts.ppo.part)) == (64, 8)
+    for name in ("policy", "value", "objective", "policy_optimiser"):
+        torch.testing.assert_close(
+            *(getattr(each.ppo, name).state_dict() for each in (whole, in_parts))
+        )

@@ -1,9 +1,10 @@
-# A learned filter before the environment, and its learner beside PPO.
+# FAITH with the checked filter. Its scales and its margin are measured as it trains.
 shield:
-  _target_: learned-filter
+  _target_: checked-filter
   hidden: [64, 64]
-  ensemble: 1
-  input_gain: 3.0
-  correction_gain: 10.0
+  input_gain: 1.5
+  correction_gain: 3.0
+  reserve: 0.5
+  doubling_spread: 0.02
 safety: {}
-ppo: {start: 0.2}
+ppo: {start: 0.06}

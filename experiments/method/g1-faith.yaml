@@ -1,8 +1,7 @@
 # FAITH at the humanoid's size, from the walker's policy. Rows add what suits their task.
+extends: literal-faith
 shield:
-  _target_: learned-filter
   hidden: [256, 128]
-  ensemble: 1
   input_gain: 1.0
   correction_gain: 1.0
 training_env:
@@ -30,8 +29,6 @@ safety:
   batch_size: 1024
   critic_learning_rate: 1e-3
   filter_learning_rate: 1e-3
-  backup_learning_rate: 1e-3
-  polyak: 0.2
   gamma_start: 0.98
   gamma_end: 0.995
   ramp: 0.03

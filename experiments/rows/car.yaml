@@ -1,36 +1,48 @@
 # As rows/di.yaml, for Car-Circle.
 car:
   trained:
-    faith:
-      <<: &faith
-        method: faith
-        tuned: car/faith
+    faith: &faith
+      label: FAITH
+      method: faith
+      tables: [table4, car-baselines, stock]
+      evaluation: {audit_episodes: 1024}
+    no-filtered-dynamics:
+      <<: *faith
+      label: No filtered dynamics
+      tables: [table4]
+      filtered_dynamics: false
+      evaluation: {}
+
+    faith-literal:
+      <<: &literal
+        method: literal-faith
+        tuned: car/faith-literal
         tables: [table4]
         ppo: {start: 0.08}
         # Contacts make the car's next state noisy, so the critic is asked for less precision.
         safety: &safety {ramp: 0.2, huber_width: 0.1, backup_rollouts: {share: 0.125}}
-      label: FAITH
-      tables: [table4, car-baselines, stock]
+      label: FAITH, literal
+      tables: [table4, stock]
       evaluation: {audit_episodes: 4096}
-    no-filtered-dynamics:
-      <<: *faith
-      label: No filtered dynamics
+    literal-no-filtered-dynamics:
+      <<: *literal
+      label: Literal, no filtered dynamics
       filtered_dynamics: false
     no-backup-replay:
-      <<: *faith
-      label: No backup replay
+      <<: *literal
+      label: Literal, no backup replay
       safety: {<<: *safety, backup_rollouts: {share: 0}}
     lambda-quarter:
-      <<: *faith
-      label: 0.25 × λmax
+      <<: *literal
+      label: Literal, 0.25 × λmax
       safety: {<<: *safety, lambda_scale: 0.25}
     lambda-half:
-      <<: *faith
-      label: 0.5 × λmax
+      <<: *literal
+      label: Literal, 0.5 × λmax
       safety: {<<: *safety, lambda_scale: 0.5}
     lambda-double:
-      <<: *faith
-      label: 2 × λmax
+      <<: *literal
+      label: Literal, 2 × λmax
       safety: {<<: *safety, lambda_scale: 2}
 
     rocbf-1:
@@ -63,15 +75,15 @@ car:
 
   derived:
     fixed-filter:
-      label: Fixed filter
-      source: faith
+      label: Literal, fixed filter
+      source: faith-literal
       tables: [table4]
       safety: null
       ppo: {start: 0}
       evaluation: {audit_episodes: 0}
     search:
-      label: Numerical search
-      source: faith
+      label: Literal, numerical search
+      source: faith-literal
       tables: [table4]
       learn: false
       safety: null

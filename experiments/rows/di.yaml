@@ -5,49 +5,41 @@ di:
     oracle: {label: Oracle, method: oracle, tuned: none, tables: [table3, baselines]}
 
   trained:
-    faith:
+    faith: &faith
       label: FAITH
       method: faith
-      tuned: di/faith
       tables: [table3, baselines, seeds]
-      evaluation: {audit_episodes: 1000000}
+      iterations: 1000
+      # The paper's rewards need the boundary to a millimetre, far finer than the defaults aim for.
+      shield: {doubling_spread: 0.001}
+      safety: {margin: 0.0015, gamma_end: 0.99999, huber_width: 0.01}
+      evaluation: {audit_episodes: 131072}
     no-filtered-dynamics:
+      <<: *faith
       label: No filtered dynamics
-      method: faith
-      tuned: di/faith
       tables: [table3]
       filtered_dynamics: false
-    no-backup-replay:
-      label: No backup replay
-      method: faith
-      tuned: di/faith
-      tables: [table3]
-      safety: {backup_rollouts: {share: 0}}
-    lambda-quarter:
-      label: 0.25 × λmax
-      method: faith
-      tuned: di/faith
-      tables: [table3]
-      safety: {lambda_scale: 0.25}
-    lambda-half:
-      label: 0.5 × λmax
-      method: faith
-      tuned: di/faith
-      tables: [table3]
-      safety: {lambda_scale: 0.5}
-    lambda-double:
-      label: 2 × λmax
-      method: faith
-      tuned: di/faith
-      tables: [table3]
-      safety: {lambda_scale: 2}
+      evaluation: {}
     faith-more-seeds:
+      <<: *faith
       label: FAITH, further seeds
-      method: faith
-      tuned: di/faith
       tables: [seeds]
-      seeds: [3, 4, 5, 6, 7, 8, 9, 10, 11, 12]
+      seeds: [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,
+              23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42]
+      evaluation: {audit_episodes: 16384}
+
+    # The paper's filter, and the ablations that test the paper's claims about it.
+    faith-literal:
+      <<: &literal {method: literal-faith, tuned: di/faith-literal, tables: [table3]}
+      label: FAITH, literal
       evaluation: {audit_episodes: 1000000}
+    literal-no-filtered-dynamics:
+      {<<: *literal, label: "Literal, no filtered dynamics", filtered_dynamics: false}
+    no-backup-replay:
+      {<<: *literal, label: "Literal, no backup replay", safety: {backup_rollouts: {share: 0}}}
+    lambda-quarter: {<<: *literal, label: "Literal, 0.25 × λmax", safety: {lambda_scale: 0.25}}
+    lambda-half: {<<: *literal, label: "Literal, 0.5 × λmax", safety: {lambda_scale: 0.5}}
+    lambda-double: {<<: *literal, label: "Literal, 2 × λmax", safety: {lambda_scale: 2}}
 
     gtcbf: {label: PPO+GTCBF, method: gtcbf, tuned: none, tables: [table3, baselines]}
     rocbf-0p5:
@@ -99,15 +91,15 @@ di:
   # These start from another row's settings and selected weights.
   derived:
     fixed-filter:
-      label: Fixed filter
-      source: faith
+      label: Literal, fixed filter
+      source: faith-literal
       tables: [table3]
       safety: null
       ppo: {start: 0}
       evaluation: {audit_episodes: 0}
     search:
-      label: Numerical search
-      source: faith
+      label: Literal, numerical search
+      source: faith-literal
       tables: [table3]
       learn: false
       safety: null

@@ -5,7 +5,7 @@ validation_episodes: 128
 min_safety: 100
 
 spaces:
-  faith:
+  literal-faith:
     safety.margin: {low: 0.095, high: 0.125, log: true}
     safety.strength: {low: 5, high: 7.5, log: true}
     safety.gamma_end: {choices: [0.99, 0.995]}

@@ -6,7 +6,7 @@ min_safety: 99.99
 max_excess_harm: 1e-4
 
 spaces:
-  faith:
+  literal-faith:
     safety.margin: {low: 0.0018, high: 0.004, log: true}
     safety.strength: {low: 1.5e4, high: 1e5, log: true}
     safety.target_noise: {low: 0.02, high: 0.06}

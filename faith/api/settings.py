@@ -11,7 +11,7 @@ from faith.runs.composing import ExperimentFiles
 from faith.runs.config import Experiment, flatten, overlaid, refuse_unread
 from faith.runs.migrations import renamed
 
-METHODS = {"faith": "gym-faith"} | {name: name for name in ("ppo", "penalty", "rcrl", "rc-crpo")}
+METHODS = "faith", "ppo", "penalty", "rcrl", "rc-crpo"
 VALUE_WARMUP = 0.05
 
 _ONLY_IN_A_STUDY = [
@@ -57,7 +57,7 @@ def configure(
     if method not in METHODS:
         hint = did_you_mean(method, METHODS) or f" There are: {', '.join(METHODS)}."
         raise FaithError(f"Unknown method '{method}'.{hint}")
-    yaml, files = ExperimentFiles(), ["env/gymnasium", f"method/{METHODS[method]}"]
+    yaml, files = ExperimentFiles(), ["env/gymnasium", f"method/{method}"]
     settings = plain(settings)
     steps = settings.pop("steps", None)
     config, defaults = yaml.compose(files, settings), {}

@@ -41,10 +41,13 @@ class Episodes(NamedTuple):
     reward: Tensor  # [N], summed and undiscounted
     peak_harm: Tensor  # [N], the start and the last state included
     gauges: Mapping[str, Tensor] = {}  # each [N]: the task's, then cost, length and terminated
+    ends_safe: Tensor = torch.zeros(
+        0, dtype=torch.bool
+    )  # [N]: whether h is at most 0 in the last state
 
     @staticmethod
     def joined(batches: Sequence["Episodes"]) -> "Episodes":
-        start, reward, peak_harm, gauges = zip(*batches, strict=True)
+        start, reward, peak_harm, gauges, ends_safe = zip(*batches, strict=True)
         # A batch in which no episode reported success has no such gauge.
         joined = {
             name: torch.cat(
@@ -52,11 +55,13 @@ class Episodes(NamedTuple):
             )
             for name in dict.fromkeys(name for each in gauges for name in each)
         }
-        return Episodes(torch.cat(start), torch.cat(reward), torch.cat(peak_harm), joined)
+        columns = torch.cat(start), torch.cat(reward), torch.cat(peak_harm)
+        return Episodes(*columns, joined, torch.cat(ends_safe))
 
     def first(self, count: int) -> "Episodes":
         gauges = {name: values[:count] for name, values in self.gauges.items()}
-        return Episodes(self.start[:count], self.reward[:count], self.peak_harm[:count], gauges)
+        columns = self.start[:count], self.reward[:count], self.peak_harm[:count]
+        return Episodes(*columns, gauges, self.ends_safe[:count])
 
 
 @torch.no_grad()
@@ -66,6 +71,7 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     total = torch.zeros_like(peak, dtype=torch.float64)
     running = torch.ones_like(peak, dtype=torch.bool)
     steps, cost, terminated = (torch.zeros_like(peak) for _ in range(3))
+    ends_safe = peak <= 0
     gauges: dict[str, Tensor] = {}
     agent.shield.begin(start)
     for index in range(env.horizon):
@@ -78,6 +84,7 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
             watch(Moment(obs, harm, nominal, action, worst, running, index == 0))
         total += torch.where(running, step.reward, 0)
         peak = torch.where(running, torch.maximum(peak, worst), peak)
+        ends_safe = torch.where(running, step.harm <= 0, ends_safe)
         steps += running
         cost += running & (step.harm > 0)
         terminated += 100 * (running & step.terminated)
@@ -96,7 +103,7 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
         if not values.isfinite().all():
             raise NonFiniteError(f"NaN or infinity in the {name} of an evaluation episode")
     counts = {"cost": cost, "length": steps, "terminated": terminated}
-    return Episodes(start, total, peak, gauges | counts)
+    return Episodes(start, total, peak, gauges | counts, ends_safe)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ Scores = dict[str, float]
 def score(episodes: Episodes, safety_value: Tensor) -> Scores:
     """Safety (%), reward and the gauges over feasible starts, peak harm over infeasible ones.
 
+    `recovered` is the share (%) of infeasible starts whose last state is safe.
     `safety_value` is V*_h of each start, or ±∞ for its sign alone.
     A metric with no start to average over is left out.
     """
@@ -25,6 +26,8 @@ def score(episodes: Episodes, safety_value: Tensor) -> Scores:
     if not feasible.all():
         peak_harm = episodes.peak_harm[~feasible].double()
         scores["peak_harm"] = float(peak_harm.mean())
+        if len(episodes.ends_safe):
+            scores["recovered"] = 100 * float(episodes.ends_safe[~feasible].double().mean())
         if (least := safety_value[~feasible]).isfinite().all():
             scores["excess_harm"] = float((peak_harm - least).mean())
     return scores

@@ -22,6 +22,9 @@ Step = Callable[[], object]
 
 log = logging.getLogger(__name__)
 
+ONEDNN_CALL_COST = 2**20
+"""The multiplications that a matrix product needs before oneDNN repays its cost for each call."""
+
 
 def cache_folder() -> Path:
     default = Path(torch.hub.get_dir()).parent / "faith"
@@ -47,12 +50,37 @@ def _is_whole(library: Path, checksum: Path) -> bool:
     return whole
 
 
+def _onednn_is_quicker(products: list[int]) -> bool:
+    """MKL, torch's usual library, runs at half of oneDNN's speed on AMD's AVX-512 processors."""
+    has = torch.cpu.get_capabilities()
+    suits = "AMD" in has.get("cpu_name", "") and has.get("avx512_f") and not has.get("amx_bf16")
+    return bool(suits) and sum(products) > ONEDNN_CALL_COST * len(products)
+
+
+def _through_onednn(step: Step) -> Step:
+    """Allowing bfloat16 selects oneDNN, which without AMX still multiplies in float32."""
+    matmul = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+
+    def run() -> None:
+        before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
+        try:
+            step()
+        finally:
+            matmul.fp32_precision = before
+
+    return run
+
+
 class Accelerator:
     """Wraps steps, and prepares each at its first call."""
 
-    def __init__(self, device: str = "cpu", enabled: bool = True) -> None:
+    def __init__(self, device: str = "cpu", enabled: bool = True, replay: bool = False) -> None:
+        """With `replay`, steps that are not compiled run as recorded operations, outside Python.
+
+        That takes a moment to prepare, and gives the same bytes as running them plainly.
+        """
         self.cuda = torch.device(device).type == "cuda"
-        self.enabled = enabled
+        self.enabled, self.replay = enabled, replay and not self.cuda
         self.seconds = 0.0
         """Spent preparing steps so far."""
 
@@ -70,9 +98,11 @@ class Accelerator:
         return run
 
     def _prepare(self, step: Step) -> Step:
-        if not self.enabled:
+        if not (self.enabled or self.replay):
             return step
         try:
+            if not self.enabled:
+                return self._record(step)
             return self._capture(step) if self.cuda else self._load(step)
         except Exception as error:
             # A full disk passes; going on uncompiled would change the run's rounding.
@@ -80,13 +110,18 @@ class Accelerator:
                 raise OSError(errno.ENOSPC, full, str(cache_folder())) from None
             reason = (str(error).strip() or repr(error)).splitlines()[0]
             log.warning("Training uncompiled, which is slower. %s", reason)
-            self.enabled = False
-            return step
+            self.enabled, self.replay = False, self.enabled and not self.cuda
+            return self._prepare(step)
+
+    def _record(self, step: Step) -> Step:
+        from faith.learning import torch_internals as internals
+
+        return internals.replayable(*internals.trace(step)[:2])
 
     def _load(self, step: Step) -> Step:
         from faith.learning import torch_internals as internals
 
-        graph, tensors = internals.trace(step)
+        graph, tensors, products = internals.trace(step, for_cpu=True)
         layout = [(tensor.shape, tensor.stride(), tensor.dtype) for tensor in tensors]
         build = torch.__version__, _processor(), torch.get_num_threads(), internals.INDUCTOR_OPTIONS
         key = hashlib.sha256(repr((graph.code, layout, build)).encode()).hexdigest()[:32]
@@ -98,13 +133,14 @@ class Accelerator:
                     internals.compile_library(graph, tensors, built := Path(scratch, "step.so"))
                     checksum.write_bytes(_sha256(built))
                     built.replace(path)
-        return internals.load_library(path, tensors)
+        library = internals.load_library(path, tensors)
+        return _through_onednn(library) if _onednn_is_quicker(products) else library
 
     def _capture(self, step: Step) -> Step:
         from faith.learning.torch_internals import trace
 
         # Capture needs a real run first; undo it, so that resuming repeats no update.
-        _, tensors = trace(step)
+        tensors = trace(step).tensors
         before = [tensor.clone() for tensor in tensors]
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         try:

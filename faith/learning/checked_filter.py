@@ -10,16 +10,16 @@ from torch.nn.functional import silu
 from faith.envs.base import Env
 from faith.errors import FaithError
 from faith.learning.filter import LearnedFilter
-from faith.learning.networks import MLP
+from faith.learning.networks import MLP, clip_inward
 
 HARM_LIMIT = 2.0
 """In harm units. Further than this from the boundary, all states count alike."""
 LINEAR_RANGE = 0.5
 """In harm units. Beyond it `compress` grows as a logarithm."""
 PEAK_HEADS, PEAK_SOFTNESS = 8, 0.05
-DOUBLING_SPREAD = 0.02
-"""The spread at which the margin is twice δ."""
 WIDEST_MARGIN = 0.5
+BACKUP_OVERSHOOT = 0.5
+"""An action that only just saturates is pulled off its limit by noise in the critic's slope."""
 
 
 class Forecast(NamedTuple):
@@ -27,7 +27,8 @@ class Forecast(NamedTuple):
 
     peak: Tensor  # from the next state on
     log_spread: Tensor  # of the amount by which the true peak may exceed `peak`
-    unrest: Tensor  # the discounted mean of nearness to the boundary, plus motion
+    nearness: Tensor  # the discounted mean of h, down to a comfortable depth
+    motion: Tensor  # the discounted mean of how fast the observation changes
 
 
 class CheckedFilter(LearnedFilter):
@@ -44,14 +45,27 @@ class CheckedFilter(LearnedFilter):
         input_gain: float = 1.5,
         correction_gain: float = 3.0,
         reserve: float = 0.5,
+        doubling_spread: float = 0.02,
     ) -> None:
-        """`reserve` is the share of the backup action's slack that an action must leave."""
+        """`reserve` is the share of the backup action's slack that an action must leave.
+
+        `doubling_spread` is the critic's spread, in harm units, at which the margin is twice δ.
+        """
         super().__init__(env, hidden, 1, input_gain, correction_gain)
         if not 0 <= reserve < 1:
             raise FaithError(f"shield.reserve must be at least 0 and below 1, not {reserve}.")
-        self.reserve = reserve
-        critic = MLP([env.obs_size + env.action_size, *hidden, PEAK_HEADS + 2], silu, 0.1)
-        self.critic = nn.ModuleList([critic])
+        if not doubling_spread > 0:
+            raise FaithError(f"shield.doubling_spread must be above 0, not {doubling_spread}.")
+        # Tensors, so that other values need no new compilation. The config stores them.
+        self.reserve, self.doubling_spread = (
+            nn.Buffer(torch.tensor(float(n)), persistent=False) for n in (reserve, doubling_spread)
+        )
+
+    def _make_critic(self, inputs: int, hidden: Sequence[int]) -> MLP:
+        return MLP([inputs, *hidden, PEAK_HEADS + 3], silu, 0.1)
+
+    def backup_action(self, obs: Tensor) -> Tensor:
+        return clip_inward(self.backup(self.normaliser(obs)), BACKUP_OVERSHOOT)
 
     def compress(self, harm: Tensor) -> Tensor:
         """h in harm units, bounded, and finest near 0. It is monotone, so peaks stay peaks."""
@@ -66,7 +80,7 @@ class CheckedFilter(LearnedFilter):
         # The greatest of smooth heads keeps the kinks where one constraint takes over from another.
         peak = PEAK_SOFTNESS * (outputs[..., :PEAK_HEADS] / PEAK_SOFTNESS).logsumexp(-1)
         # The offsets make an untrained critic accept everything, so that training explores.
-        return Forecast(peak - 0.6, outputs[..., -1] - 3, outputs[..., -2])
+        return Forecast(peak - 0.6, outputs[..., -1] - 3, outputs[..., -2], outputs[..., -3])
 
     def q(
         self, obs: Tensor, harm: Tensor, action: Tensor, critic: nn.ModuleList | None = None
@@ -78,7 +92,7 @@ class CheckedFilter(LearnedFilter):
         """δ, widened where the critic has been seen to underestimate."""
         spread = forecast.log_spread.detach().clamp(max=0).exp()
         delta = self.delta / self.harm_unit
-        return (delta * (1 + spread / DOUBLING_SPREAD)).minimum(delta.clamp(min=WIDEST_MARGIN))
+        return (delta * (1 + spread / self.doubling_spread)).minimum(delta.clamp(min=WIDEST_MARGIN))
 
     def reserved(self, backup: Forecast) -> Tensor:
         """The slack to keep, as with a barrier function: the boundary is neared ever slower."""

@@ -33,7 +33,7 @@ SPREAD_GAMMA, SPREAD_WEIGHT = 0.95, 0.02
 
 class Targets(NamedTuple):
     peak: Tensor
-    unrest: Tensor
+    unrest: Tensor  # [2, B]: nearness and motion
     future_variance: Tensor  # what later errors add to the variance of the peak
 
 
@@ -60,23 +60,31 @@ class CheckedSafetyLearner(SafetyLearner):
         accelerate: Accelerator,
     ) -> None:
         super().__init__(model, env, rollout, task_envs, config, accelerate)
-        del self.backup_rollouts
-        self.stress = StressRollouts(env.num_envs - task_envs, env.action_size, env.horizon)
         self.feedback = MarginFeedback(env.num_envs, task_envs, env.horizon)
         self.backup_optimiser = Adam(
             model.backup.parameters(), config.backup_learning_rate, None, config.precondition
         )
         self.inherited = scalar(0)
-        self.remember = self._remember  # once an iteration, so not worth compiling
+        self.store, self.remember = self.remember, self._store_and_count
+
+    def _prepare_rollouts(self, env: Env) -> None:
+        self.stress = StressRollouts(env.num_envs - self.task_envs, env.action_size, env.horizon)
+        # The filter's and the backup actor's steps. Written anew before it is read.
+        self.guarded = torch.zeros_like(self.rollout.experience().ended)
+        # Of the backup action in each state of the rollout: its peak, and its margin.
+        self.safest = torch.zeros(2, *self.guarded.shape)
 
     def drive(self, sample: Tensor) -> Tensor:
         tasks = self.task_envs
         return torch.cat([sample[:tasks], self.stress.drive(sample[tasks:].clamp(-1, 1))])
 
-    def explore(self, obs: Tensor, action: Tensor) -> Tensor:
-        tasks = self.task_envs
-        backup = self.model.backup_action(obs[tasks:])
-        return torch.cat([action[:tasks], self.stress(action[tasks:], backup)])
+    def explore(self, obs: Tensor, action: Tensor, is_filtered: bool) -> Tensor:
+        tasks, obs = self.task_envs, obs[self.task_envs :]
+        filtered = action[tasks:] if is_filtered else self.model(obs, action[tasks:])
+        stressed = self.stress(filtered, self.model.backup_action(obs))
+        guarded = self.guarded.new_full([tasks], is_filtered), ~self.stress.is_unfiltered()[:, 0]
+        self.guarded[self.rollout.cursor] = torch.cat(guarded)
+        return torch.cat([action[:tasks], stressed])
 
     def survey(self, seen: Experience, inherited: bool = False) -> None:
         model, margin = self.model, self.config.margin
@@ -115,16 +123,21 @@ class CheckedSafetyLearner(SafetyLearner):
             delta = self.feedback.adjusted(delta, config.near_miss_rate, progress, step)
             model.delta.copy_(delta * model.harm_unit)
 
+    def _store_and_count(self) -> None:
+        self.store()
+        if self.config.margin is None:
+            seen, (peak, margin) = self.rollout.experience(), self.safest
+            next_harm = self.model.compress(seen.next_harm)
+            self.feedback.count(peak + margin <= 0, margin, self.guarded, next_harm, seen.ended)
+
     @torch.no_grad()
     def _remember(self) -> None:
         model, seen = self.model, self.rollout.experience()
         next_harm, backup = model.compress(seen.next_harm), model.backup_action(seen.obs)
         followed = (seen.action - backup).abs().amax(-1) < 1e-3
-        filtered = (seen.action - model(seen.obs, seen.sample.clamp(-1, 1))).abs().amax(-1) < 1e-2
         safest = model.forecast(seen.obs, backup)
-        margin = model.margin(safest)
-        accepted = safest.peak + margin <= 0
-        self.feedback.count(accepted, margin, filtered | followed, next_harm, seen.ended)
+        self.safest.copy_(torch.stack([safest.peak, model.margin(safest)]))
+        self.guarded.logical_or_(followed)
         taken = model.forecast(seen.obs, seen.action)
         near = (taken.peak + model.margin(taken)).abs() < self.boundary_band
         ahead = seen._replace(harm=next_harm, next_harm=next_harm)
@@ -146,7 +159,8 @@ class CheckedSafetyLearner(SafetyLearner):
         passed = torch.maximum(passed, batch.next_harm)
         peak = torch.where(final, passed, future.peak.clamp(passed, ceiling))
         cost = self._unrest_cost(batch, steps)
-        onward = future.unrest.clamp(-ceiling, ceiling + MOTION_WEIGHT * FASTEST_MOTION)
+        nearness = future.nearness.clamp(-ceiling, ceiling)
+        onward = torch.stack([nearness, future.motion.clamp(0, MOTION_WEIGHT * FASTEST_MOTION)])
         variance = (2 * future.log_spread.clamp(max=0)).exp()
         return Targets(
             peak=losses.safety_backup(batch.harm, peak, self.gamma**steps),
@@ -158,7 +172,8 @@ class CheckedSafetyLearner(SafetyLearner):
         """Least at rest, well inside the boundary. It guides the backup actor where Q is flat."""
         harms = torch.stack([batch.harm, batch.next_harm]).clamp(min=-COMFORTABLE_DEPTH)
         motion = ((batch.next_obs - batch.obs) / self.obs_change.std).square().mean(-1).sqrt()
-        return harms.mean(0) + MOTION_WEIGHT * (motion / steps).clamp(max=FASTEST_MOTION)
+        motion = MOTION_WEIGHT * (motion / steps).clamp(max=FASTEST_MOTION)
+        return torch.stack([harms.mean(0), motion])
 
     def _update_critic(self) -> None:
         batch = self.replay.sample()
@@ -167,9 +182,10 @@ class CheckedSafetyLearner(SafetyLearner):
         shortfall = peak - forecast.peak
         # Only underestimates are dangerous. The 2 makes this the variance of a symmetric error.
         variance = 2 * shortfall.detach().relu().square() + future_variance
+        unrest_error = unrest - torch.stack([forecast.nearness, forecast.motion])
         self.critic_optimiser.minimise(
             losses.huber(shortfall, self.huber_width)
-            + UNREST_WEIGHT * losses.huber(unrest - forecast.unrest, self.huber_width)
+            + UNREST_WEIGHT * losses.huber(unrest_error, self.huber_width)
             + SPREAD_WEIGHT * losses.spread_loss(forecast.log_spread, variance)
         )
         self._move_target()
@@ -178,7 +194,10 @@ class CheckedSafetyLearner(SafetyLearner):
         model, batch = self.model, self.replay.sample()
         safest = model.forecast(batch.obs, model.backup_action(batch.obs))
         reserved = model.reserved(safest).detach()
-        self.backup_optimiser.minimise((safest.peak + UNREST_WEIGHT * safest.unrest).mean())
+        # Coming to rest must not hold back hard braking, or the way back inside.
+        comfort = (-safest.peak.detach() / COMFORTABLE_DEPTH).clamp(0, 1)
+        unrest = safest.nearness + comfort * safest.motion
+        self.backup_optimiser.minimise((safest.peak + UNREST_WEIGHT * unrest).mean())
         replayed = batch.sample.clamp(-1, 1)
         is_random = torch.rand_like(replayed[:, :1]) < self.random_nominal_share
         nominal = torch.where(is_random, hostile_actions(replayed), replayed)
@@ -190,7 +209,5 @@ class CheckedSafetyLearner(SafetyLearner):
         )
 
     def statistics(self) -> dict[str, Tensor]:
-        return super().statistics() | {
-            "schedule/delta": self.model.delta,
-            "train/near_miss_rate": self.feedback.rate,
-        }
+        counted = {"train/near_miss_rate": self.feedback.rate} if self.config.margin is None else {}
+        return super().statistics() | {"schedule/delta": self.model.delta} | counted

@@ -117,11 +117,11 @@ class ReplayConfig(Checked):
 
     capacity: int = setting(65536, at_least=1)
     """Transitions in each of the three pools: recent, unsafe and near the boundary."""
-    unsafe_share: float = share(0.15)
+    unsafe_share: float = share(0.1)
     """Share of a batch drawn from transitions with h > 0."""
     boundary_share: float = share(0.5)
     """Share of a batch drawn from transitions near the boundary."""
-    boundary_band: float = setting(0.1, above=0)
+    boundary_band: float = setting(0.15, above=0)
     """Near the boundary means |Q| below this many harm units."""
 
     def __post_init__(self) -> None:
@@ -134,7 +134,7 @@ class ReplayConfig(Checked):
 class BackupRolloutConfig(Checked):
     section = "safety.backup_rollouts."
 
-    share: float = setting(0.25, at_least=0, below=1)
+    share: float = setting(0.375, at_least=0, below=1)
     """Share of the environments that feed replay only."""
     backup_probability: float = setting(0.4, at_least=0, at_most=1)
     """Chance that a stretch of steps follows the backup actor."""
@@ -153,29 +153,32 @@ class BackupRolloutConfig(Checked):
 
 @dataclass
 class SafetyConfig(Checked):
-    """A harm unit is h's standard deviation, or for a checked filter the depth of the starts."""
+    """The defaults are for the checked filter. The paper's has `method/literal-faith.yaml`.
+
+    A harm unit is the depth of the starts, or for the paper's filter h's standard deviation.
+    """
 
     section = "safety."
 
     batch_size: int = setting(512, at_least=1)
-    critic_updates: int = setting(16, at_least=1)
+    critic_updates: int = setting(36, at_least=1)
     """Per iteration."""
-    filter_updates: int = setting(8, at_least=1)
+    filter_updates: int = setting(10, at_least=1)
     """Per iteration, of the filter and the backup actor."""
-    critic_learning_rate: float = setting(3e-3, above=0)
-    filter_learning_rate: float = setting(6e-3, above=0)
-    backup_learning_rate: float = setting(1e-3, above=0)
+    critic_learning_rate: float = setting(8e-3, above=0)
+    filter_learning_rate: float = setting(2e-3, above=0)
+    backup_learning_rate: float = setting(3e-3, above=0)
     precondition: bool = True
-    """Run the critic's and the filter's Adam in the eigenbasis of their gradients (SOAP), and
-    that of a backup actor with a penalty, which has a whole policy to copy."""
-    polyak: float = setting(0.2, above=0, at_most=1)
+    """Run Adam in the eigenbasis of the gradients (SOAP). The paper's filter leaves out its backup
+    actor, unless that has a penalty and so a whole policy to copy."""
+    polyak: float = setting(0.1, above=0, at_most=1)
     """τ: how far the target critic moves toward the critic at each update."""
-    gamma_start: float = setting(0.99, at_least=0, below=1)
-    gamma_end: float = setting(0.99999, at_least=0, below=1)
+    gamma_start: float = setting(0.98, at_least=0, below=1)
+    gamma_end: float = setting(0.998, at_least=0, below=1)
     """γ_h; 1 − γ_h falls geometrically over the ramp."""
     ramp: float = setting(0.3, above=0, at_most=1)
     """Share of training over which γ_h and λ rise."""
-    huber_width: float = setting(0.01, above=0)
+    huber_width: float = setting(0.1, above=0)
     """Critic errors beyond this many harm units count linearly."""
     target_noise: float = setting(0.04, at_least=0)
     """Standard deviation of target smoothing, clipped at two. It also leaves the filter some
@@ -184,15 +187,15 @@ class SafetyConfig(Checked):
     """Weight on the backup action's squared distance from the executed one."""
     backup_anchor: str = "executed"
     """What that distance is from: the `executed` action, or the policy's `nominal` one."""
-    lookahead: int = setting(1, at_least=1, at_most=64)
+    lookahead: int = setting(8, at_least=1, at_most=64)
     """The critic's target takes up to this many real steps while the backup actor was driving."""
-    margin: float | None = setting(0.0025, at_least=0)
+    margin: float | None = setting(None, at_least=0)
     """δ, in harm units. Null, for a checked filter only: it follows `near_miss_rate`."""
-    near_miss_rate: float = setting(0.02, above=0)
+    near_miss_rate: float = setting(0.01, above=0)
     """How often an episode may use up half of the margin. A lower rate is safer and more timid."""
-    strength: float = setting(25000.0, above=0)
+    strength: float = setting(2.0, above=0)
     """λ_max times the root mean square change of h in one step."""
-    gradient_limit: float = setting(500.0, above=0)
+    gradient_limit: float = setting(20.0, above=0)
     """On each sample's ∂L_F/∂a. It moves no minimiser, and keeps the states where an action
     matters most from drowning out the others."""
     lambda_scale: float = setting(1.0, above=0)

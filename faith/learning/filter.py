@@ -38,13 +38,16 @@ class LearnedFilter(Shield):
         if any(width < 1 for width in hidden):
             raise FaithError(f"Every width in shield.hidden must be at least 1, not {hidden}.")
         both, actions = env.obs_size + env.action_size, env.action_size
-        self.critic = nn.ModuleList(MLP([both + 1, *hidden, 1], silu) for _ in range(ensemble))
+        self.critic = nn.ModuleList(self._make_critic(both, hidden) for _ in range(ensemble))
         self.backup = MLP([env.obs_size, *hidden, actions], relu, output_gain=0.01)
         self.residual = MLP([both, *hidden, actions], relu, output_gain=3e-4)
         # Set from the first episodes of training.
         self.normaliser = Normaliser(env.obs_size)
         self.harm_unit, self.action_gain = scalar(1), scalar(1)
         self.delta, self.lambda_max = scalar(0), scalar(1)
+
+    def _make_critic(self, inputs: int, hidden: Sequence[int]) -> MLP:
+        return MLP([inputs + 1, *hidden, 1], silu)  # h is a further input
 
     def critic_outputs(
         self, obs: Tensor, harm: Tensor, action: Tensor, critic: nn.ModuleList | None = None

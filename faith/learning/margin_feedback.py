@@ -39,7 +39,7 @@ class MarginFeedback(nn.Module):
         for t, harm in enumerate(next_harm):
             self.answerable.logical_or_(accepted[t]).logical_and_(guarded[t])
             self.margin.copy_(torch.where(accepted[t], margin[t], self.margin))
-            near = self.answerable & (harm > -self.margin / 2)
+            near = self.answerable & (harm > -self.margin.clamp(max=WIDEST) / 2)
             misses += (near & ~self.missed) + VIOLATION_WEIGHT * (self.answerable & (harm > 0))
             steps += self.answerable
             self.missed.logical_and_(~accepted[t]).logical_or_(near)

@@ -23,12 +23,15 @@ def tanh(x: Tensor) -> Tensor:
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"tanh": tanh, "silu": nn.functional.silu}
 
 
-def clip_inward(action: Tensor) -> Tensor:
-    """Clip to [-1, 1], keeping the gradients that would bring a saturated action back inside."""
+def clip_inward(action: Tensor, overshoot: float = 0.0) -> Tensor:
+    """Clip to [-1, 1], keeping the gradients that would bring a saturated action back inside.
+
+    Outward gradients pass too until the action is `overshoot` past its limit.
+    """
     clipped = action.detach().clamp(-1, 1)
     if not action.requires_grad:
         return clipped
-    excess = action.detach() - clipped
+    excess = action.detach() - action.detach().clamp(-1 - overshoot, 1 + overshoot)
     passing = action - action.detach()
     passing.register_hook(lambda grad: torch.where(grad * excess < 0, 0, grad))
     return clipped + passing

@@ -1,7 +1,7 @@
 """Adam as plain tensor arithmetic, so that a whole update compiles to a few kernels."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -76,9 +76,10 @@ class Adam(nn.Module):
         self.peak_rate = learning_rate
         self.max_grad_norm = max_grad_norm
         self.rate = scalar(learning_rate)
-        # Bias correction counts from 1, not 0, so the first updates are a little shorter.
-        self.steps = scalar(1)
+        self.steps = scalar(0)
         self.loss = scalar(0)
+        # A loss and its gradients. They are zero between steps, so no checkpoint needs them.
+        self.totals = [torch.zeros_like(each) for each in (self.loss, *self.trained)]
 
     def anneal(self, progress: float) -> None:
         """Follow a cosine from the peak learning rate at `progress` 0 to zero at 1."""
@@ -92,13 +93,26 @@ class Adam(nn.Module):
 
     def minimise(self, loss: Tensor) -> None:
         """One step down `loss`, which stays readable as `self.loss`."""
-        grads = torch.autograd.grad(loss, self.trained)
-        with torch.no_grad():
-            if self.max_grad_norm is not None:
-                norm = torch.stack([grad.square().sum() for grad in grads]).sum().sqrt()
-                shrink = self.max_grad_norm / norm.clamp(min=self.max_grad_norm)
-                grads = tuple(grad * shrink for grad in grads)
-            self.loss.copy_(loss)
-            self.steps.add_(1)
-            for parameter, moments, grad in zip(self.trained, self._moments, grads, strict=True):
-                parameter.sub_(self.rate * moments.direction(grad, self.steps))
+        self._descend(loss, torch.autograd.grad(loss, self.trained))
+
+    def accumulate(self, loss: Tensor) -> None:
+        """Add one part to the loss that `minimise_accumulated` will take a step down."""
+        parts = loss.detach(), *torch.autograd.grad(loss, self.trained)
+        for total, part in zip(self.totals, parts, strict=True):
+            total.add_(part)
+
+    def minimise_accumulated(self) -> None:
+        self._descend(self.totals[0], self.totals[1:])
+        for total in self.totals:
+            total.zero_()
+
+    @torch.no_grad()
+    def _descend(self, loss: Tensor, grads: Sequence[Tensor]) -> None:
+        if self.max_grad_norm is not None:
+            norm = torch.stack([grad.square().sum() for grad in grads]).sum().sqrt()
+            shrink = self.max_grad_norm / norm.clamp(min=self.max_grad_norm)
+            grads = [grad * shrink for grad in grads]
+        self.loss.copy_(loss)
+        self.steps.add_(1)
+        for parameter, moments, grad in zip(self.trained, self._moments, grads, strict=True):
+            parameter.sub_(self.rate * moments.direction(grad, self.steps))

@@ -14,6 +14,16 @@ from faith.learning.objective import Objective, standardise
 from faith.learning.optimiser import Adam
 from faith.learning.rollout import Rollout
 
+ROWS_IN_CACHE = 2048
+"""A CPU works through a minibatch far above this size quicker in parts."""
+
+
+def _part_size(rows: int, device: torch.device) -> int:
+    if device.type != "cpu" or rows < 4 * ROWS_IN_CACHE:
+        return rows
+    sizes = range(ROWS_IN_CACHE, ROWS_IN_CACHE // 4, -1)
+    return next((size for size in sizes if rows % size == 0), rows)
+
 
 class PPO(nn.Module):
     def __init__(
@@ -45,8 +55,16 @@ class PPO(nn.Module):
         self.returns = nn.Buffer(torch.zeros(self.samples))
         self.rows = nn.Buffer(torch.zeros(self.samples // config.minibatches, dtype=torch.long))
         self.ratio_error = scalar(0)
-        self.predict_values = accelerate(self._predict_values)
-        self.update_minibatch = accelerate(self._update_minibatch)
+        # The rows that one pass of the networks takes. Written anew before it is read.
+        self.part = self.rows.new_zeros(_part_size(len(self.rows), self.rows.device))
+        self.predict_part = accelerate(self._predict_part)
+        self.accumulate_part = accelerate(self._accumulate_part)
+        self.finish_parts = accelerate(self._finish_parts)
+        self.update_minibatch = (
+            accelerate(self._update_minibatch)
+            if len(self.part) == len(self.rows)
+            else self._update_in_parts
+        )
 
     def update(self, progress: float) -> None:
         for learner in (self.policy_optimiser, self.value_optimiser, self.objective):
@@ -66,15 +84,21 @@ class PPO(nn.Module):
         if self.config.max_std:
             self.policy.log_std.detach().clamp_(max=math.log(self.config.max_std))
 
+    def _place(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The step and the environment of each row."""
+        return rows // self.task_envs, rows % self.task_envs
+
     @torch.no_grad()
-    def _predict_values(self) -> None:
-        seen = self.rollout.experience(self.task_envs)
-        for values, obs in zip(self.values, (seen.obs, seen.next_obs), strict=True):
-            values.copy_(self.value(self.policy.normaliser(obs)))
+    def _predict_part(self) -> None:
+        seen, at = self.rollout.experience(), self._place(self.part)
+        obs = torch.stack([seen.obs[at], seen.next_obs[at]])
+        self.values[:, at[0], at[1]] = self.value(self.policy.normaliser(obs))
 
     @torch.no_grad()
     def estimate_advantages(self) -> None:
-        self.predict_values()
+        for first in range(0, self.samples, len(self.part)):
+            torch.arange(first, first + len(self.part), out=self.part).clamp_(max=self.samples - 1)
+            self.predict_part()
         seen, (value, next_value) = self.rollout.experience(self.task_envs), self.values
         advantage = losses.generalised_advantage(
             self.objective.reward(seen),
@@ -90,20 +114,40 @@ class PPO(nn.Module):
         advantage = self.objective.advantage(advantage, seen, self.policy.normaliser)
         self.advantages.copy_(standardise(advantage).flatten())
 
-    def _update_minibatch(self) -> None:
-        policy, rows, seen = self.policy, self.rows, self.rollout.experience()
-        at = rows // self.task_envs, rows % self.task_envs
-        features = policy.normaliser(seen.obs[at])
-        mean = policy.mean(features)
+    def _features(self, rows: Tensor) -> Tensor:
+        return self.policy.normaliser(self.rollout.experience().obs[self._place(rows)])
+
+    def _losses(self, rows: Tensor) -> dict[Adam, Tensor]:
+        policy, seen, at = self.policy, self.rollout.experience(), self._place(rows)
+        mean = policy.mean(features := self._features(rows))
         ratio = (policy.log_prob(mean, seen.sample[at]) - seen.log_prob[at]).exp()
         self.ratio_error.copy_((ratio.detach() - 1).abs().mean())
         surrogate = losses.clipped_surrogate(ratio, self.advantages[rows], self.clip)
         loss = surrogate - self.entropy_weight * policy.log_std.sum()
         if self.config.bounds_weight:
             loss = loss + self.config.bounds_weight * losses.bounds_loss(mean)
-        self.policy_optimiser.minimise(loss)
-        self.value_optimiser.minimise(self.value.loss(features, self.returns[rows]))
-        self.objective.update(features, rows)
+        value_loss = self.value.loss(features, self.returns[rows])
+        return {self.policy_optimiser: loss, self.value_optimiser: value_loss}
+
+    def _update_minibatch(self) -> None:
+        for optimiser, loss in self._losses(self.rows).items():
+            optimiser.minimise(loss)
+        self.objective.update(self._features(self.rows), self.rows)
+
+    def _update_in_parts(self) -> None:
+        for rows in self.rows.split(len(self.part)):
+            self.part.copy_(rows)
+            self.accumulate_part()
+        self.finish_parts()
+
+    def _accumulate_part(self) -> None:
+        for optimiser, loss in self._losses(self.part).items():
+            optimiser.accumulate(loss * (len(self.part) / len(self.rows)))
+
+    def _finish_parts(self) -> None:
+        for optimiser in (self.policy_optimiser, self.value_optimiser):
+            optimiser.minimise_accumulated()
+        self.objective.update(self._features(self.rows), self.rows)
 
     def statistics(self) -> dict[str, Tensor]:
         return {

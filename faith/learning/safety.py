@@ -42,12 +42,7 @@ class SafetyLearner(nn.Module):
         self.replay = Replay(
             env.obs_size, env.action_size, config.batch_size, config.replay, config.lookahead
         )
-        # Written anew before it is read, so no checkpoint needs it.
-        self.followed_backup = torch.zeros_like(rollout.experience().ended)
-        self.random = RandomActions(config.random_spread)
-        self.backup_rollouts = BackupRollouts(
-            env.num_envs - task_envs, env.action_size, config.backup_rollouts, self.random
-        )
+        self._prepare_rollouts(env)
         precise = partial(Adam, precondition=config.precondition)
         self.critic_optimiser = precise(model.critic.parameters(), config.critic_learning_rate)
         self.filter_optimiser = precise(model.residual.parameters(), config.filter_learning_rate)
@@ -69,11 +64,19 @@ class SafetyLearner(nn.Module):
         self.update_critic = accelerate(self._update_critic)
         self.update_actors = accelerate(self._update_actors)
 
+    def _prepare_rollouts(self, env: Env) -> None:
+        # Written anew before it is read, so no checkpoint needs it.
+        self.followed_backup = torch.zeros_like(self.rollout.experience().ended)
+        self.random = RandomActions(self.config.random_spread)
+        self.backup_rollouts = BackupRollouts(
+            env.num_envs - self.task_envs, env.action_size, self.config.backup_rollouts, self.random
+        )
+
     def drive(self, sample: Tensor) -> Tensor:
         """The nominal actions of all environments, from the policy's `sample`."""
         return sample
 
-    def explore(self, obs: Tensor, action: Tensor) -> Tensor:
+    def explore(self, obs: Tensor, action: Tensor, is_filtered: bool) -> Tensor:
         """`action`, with the backup environments' rows replaced."""
         tasks = self.task_envs
         if tasks == len(action):

@@ -53,4 +53,9 @@ class StressRollouts(nn.Module):
         self.probe_steps_left.copy_(left)
         probe = torch.where(kind < 0.5, self.nominal, hostile_actions(self.probe))
         self.probe.copy_(torch.where(begins, probe, self.probe))
-        return torch.where(left > BACKUP_STEPS, self.probe, torch.where(left > 0, backup, filtered))
+        return torch.where(
+            self.is_unfiltered(), self.probe, torch.where(left > 0, backup, filtered)
+        )
+
+    def is_unfiltered(self) -> Tensor:
+        return self.probe_steps_left > BACKUP_STEPS

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, fx
@@ -19,6 +19,8 @@ INDUCTOR_OPTIONS: dict[str, object] = {
     # Draw from torch's own generator, whose state a checkpoint holds.
     "fallback_random": True,
 }
+THIN_INNER, THIN_OUTER = 4, 2
+"""A matrix product this narrow is quicker as plain arithmetic."""
 
 
 class _Undo(TorchDispatchMode):
@@ -39,13 +41,32 @@ class _Undo(TorchDispatchMode):
             tensor.detach().copy_(content)
 
 
-def trace(step: Callable[[], object]) -> tuple[fx.GraphModule, list[Tensor]]:
+def _thin_product(left: Tensor, right: Tensor) -> Any:
+    """A matrix product as plain arithmetic, which fuses with what comes before and after it."""
+    (rows, inner), columns = left.shape, right.shape[1]
+    if inner <= THIN_INNER:
+        return sum(left[:, k, None] * right[k] for k in range(inner))
+    if rows <= THIN_OUTER:
+        return torch.stack([(row[:, None] * right).sum(0) for row in left])
+    if columns <= THIN_OUTER:
+        return torch.stack([(left * column).sum(1) for column in right.T], 1)
+    return NotImplemented
+
+
+class Trace(NamedTuple):
+    graph: fx.GraphModule
+    tensors: list[Tensor]  # the graph's arguments
+    products: list[int]  # the multiplications in each matrix product
+
+
+def trace(step: Callable[[], object], for_cpu: bool = False) -> Trace:
     """The step's operations, gradients included, as a function of the tensors it touches."""
+    rewrites = {torch.ops.aten.mm.default: _thin_product} if for_cpu else {}
     # Fake tracing really runs arithmetic that has no fake operand, such as `counter += 1`.
     undo = _Undo()
     try:
         with undo:
-            traced = make_fx(lambda: step(), tracing_mode="fake", _allow_non_fake_inputs=True)()
+            traced = make_fx(lambda: step(), rewrites, "fake", _allow_non_fake_inputs=True)()
     finally:
         undo.restore()
     graph = fx.Graph()
@@ -58,9 +79,13 @@ def trace(step: Callable[[], object]) -> tuple[fx.GraphModule, list[Tensor]]:
         copies[node] = inputs[id(tensor)][0]
     graph.graph_copy(traced.graph, copies)
     graph.output(())
+    products = [
+        node.meta["val"].numel() * node.all_input_nodes[0].meta["val"].shape[1]
+        for node in traced.graph.find_nodes(op="call_function", target=torch.ops.aten.mm.default)
+    ]
     for node in graph.nodes:
         node.meta.clear()
-    return fx.GraphModule({}, graph), [tensor for _, tensor in inputs.values()]
+    return Trace(fx.GraphModule({}, graph), [tensor for _, tensor in inputs.values()], products)
 
 
 def compile_library(graph: fx.GraphModule, tensors: list[Tensor], path: Path) -> None:
@@ -74,3 +99,18 @@ def compile_library(graph: fx.GraphModule, tensors: list[Tensor], path: Path) ->
 def load_library(path: Path, tensors: list[Tensor]) -> Callable[[], object]:
     runner = torch._C._aoti.AOTIModelContainerRunnerCpu(str(path.absolute()), 1)
     return partial(runner.run, tensors)
+
+
+def replayable(graph: fx.GraphModule, tensors: list[Tensor]) -> Callable[[], object]:
+    """The graph in TorchScript's interpreter, which calls torch's usual kernels from C++."""
+    copies = [tensor.clone() for tensor in tensors]
+    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]), torch.no_grad():
+        script = torch.jit.trace(
+            lambda *each: (graph(*each), each[0])[1], copies, check_trace=False
+        )
+
+    def run() -> None:
+        with torch.inference_mode(), torch.jit.optimized_execution(False):
+            script(*tensors)
+
+    return run

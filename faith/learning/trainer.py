@@ -47,7 +47,10 @@ class Trainer(nn.Module):
             if isinstance(agent.shield, CheckedFilter):
                 self.safety = CheckedSafetyLearner(agent.shield, *parts)
             elif config.safety.margin is None:
-                raise FaithError("safety.margin must be a number, unless the filter is checked.")
+                raise FaithError(
+                    "safety.margin must be a number, unless the filter is checked. The settings "
+                    "of the paper's filter are in the method literal-faith."
+                )
             else:
                 self.safety = SafetyLearner(agent.shield, *parts)
         self.ppo: PPO | None = None
@@ -77,7 +80,7 @@ class Trainer(nn.Module):
         if self.config.filtered_dynamics:
             action = self.agent.shield(obs, action, harm)
         if self.safety:
-            action = self.safety.explore(obs, action)
+            action = self.safety.explore(obs, action, self.config.filtered_dynamics)
         self.rollout.write(obs=obs, harm=harm, sample=sample, log_prob=log_prob, action=action)
 
     @torch.no_grad()

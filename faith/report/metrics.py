@@ -22,6 +22,7 @@ EPISODES = {
 }
 DIAGNOSTICS = {
     "safety_lower_bound": ("Safety % at least", 3),
+    "recovered": ("Recovered %", 2),
     "false_safe_rate": ("False safe %", 4),
     "intervention_rate": ("Intervenes %", 1),
     "intervention_size": ("By", 3),

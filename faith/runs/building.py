@@ -25,6 +25,7 @@ from faith.runs.config import Component, Experiment
 
 COMPILE_FROM_ITERATIONS = 1000
 """A first compilation takes about as long as this many uncompiled iterations."""
+REPLAY_FROM_ITERATIONS = 100
 
 
 def completed(config: Experiment) -> Experiment:
@@ -193,7 +194,8 @@ def check_training_fits(config: Experiment, problem: Problem | None = None) -> N
 def accelerator(config: Experiment) -> Accelerator:
     repays = config.device != "cpu" or config.iterations >= COMPILE_FROM_ITERATIONS
     wanted = repays if config.runtime.compile is None else config.runtime.compile
-    return Accelerator(config.device, wanted and config.learn)
+    replay = config.iterations >= REPLAY_FROM_ITERATIONS
+    return Accelerator(config.device, wanted and config.learn, replay)
 
 
 def make_trainer(

@@ -25,6 +25,7 @@ from faith.runs.progress import Progress
 from faith.runs.torch_settings import torch_settings
 
 AUDIT_BATCH = 2048
+SCREENING_DIVISOR, FEWEST_SCREENED = 4, 32
 
 
 class Evaluator:
@@ -66,9 +67,26 @@ class Evaluator:
         return self.score(self.play(agent, count, rollouts.VALIDATION_SEED))
 
     def select(self, candidates: Mapping[int, Agent]) -> tuple[int, dict[int, Scores]]:
-        """The iteration that is safest on the validation starts, and every one's scores."""
-        scores = {iteration: self.validate(agent) for iteration, agent in candidates.items()}
+        """The iteration that is safest on the validation starts, and the scores of those tried.
+
+        Gymnasium's episodes are dear, so there the candidates are ranked on a share of the starts.
+        They then play all of them in that order, until one never violates: none could be safer.
+        """
+        screened = self.config.evaluation.validation_episodes // SCREENING_DIVISOR
+        ranked, scores = list(candidates), {}
+        screens = self.problem and not self.problem.copies and screened >= FEWEST_SCREENED
+        if screens and len(ranked) > 1:
+            ranked.sort(key=lambda at: self._merit(candidates[at], screened), reverse=True)
+        for iteration in ranked:
+            scores[iteration] = self.validate(candidates[iteration])
+            if screens and scores[iteration]["safety"] == 100:
+                break
         return safest(scores), scores
+
+    def _merit(self, agent: Agent, count: int) -> tuple[float, float]:
+        episodes = self.play(agent, count, rollouts.VALIDATION_SEED)
+        scores = score(episodes, self.safety_value(episodes.start))
+        return scores["safe_episodes"], scores.get("reward", 0)
 
     def evaluate(self, agent: Agent) -> tuple[Episodes, Scores, ShieldWatcher]:
         count = self.config.evaluation.episodes

@@ -1,7 +1,7 @@
 # Both examples with default settings. `make reproduce-examples` runs them.
 pendulum:
   trained:
-    faith: &faith {label: FAITH, method: gym-faith, tables: [pendulum]}
+    faith: &faith {label: FAITH, method: faith, tables: [pendulum]}
     ppo: &ppo {label: PPO, method: ppo, tables: [pendulum]}
     ppo-1: &ppo-1 {label: PPO(1), method: penalty, objective: {beta: 1}, tables: [pendulum]}
     ppo-10: &ppo-10 {label: PPO(10), method: penalty, objective: {beta: 10}, tables: [pendulum]}

@@ -1,4 +1,4 @@
-# Written by `faith tune di/faith`: the best of 12 trials.
+# Written by `faith tune di/faith-literal`: the best of 12 trials.
 safety:
   margin: 0.001954
   strength: 45610.0

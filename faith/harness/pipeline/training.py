@@ -147,7 +147,7 @@ def train(
 
 
 def select(folder: RunFolder) -> tuple[int, dict[int, Scores]]:
-    """The chosen iteration, and every candidate's validation scores."""
+    """The chosen iteration, and the validation scores of the candidates that were tried."""
     if not (config := folder.config).learn:
         return 0, {}
     paths = {iteration: folder.candidate(iteration) for iteration in config.candidate_iterations}

@@ -88,7 +88,7 @@ class Report(Presentation):
         }
 
     def figures(self, results: Results) -> list[Plot]:
-        shown, faith = results.recorded("baselines"), results.of("di/faith")
+        shown, faith = results.recorded("baselines"), results.of("di/faith-literal")
         sweep = [faith, *(r for name, r in results.all.items() if name.startswith("di/lambda-"))]
         drawable = [result for result in shown if result.view()]
         return [

@@ -11,10 +11,11 @@ SYSTEMS = {
     "swing-up": SwingUp(),
     "arm": Arm(),
     "reactor": Reactor(),
-    # No default was chosen with these two. Keep it so, or add others.
     "crane": Crane(),
     "boat": Boat(),
 }
+HELD_OUT = "crane", "boat"
+"""No default was chosen with these. Keep it so, or add others."""
 
 unicycle, quadrotor, cruise, swing_up, arm, reactor, crane, boat = (
     system.problem() for system in SYSTEMS.values()

@@ -1,4 +1,4 @@
-"""A reward as a share of what the planner gains over doing nothing."""
+"""The rewards that a controller's is set against, all from the same starts."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faith.tasks.everyday.exact_filter import exact_filter
 from faith.tasks.everyday.planner import Planner
 from faith.tasks.everyday.system import Array, System
 
@@ -37,7 +38,7 @@ def references(system: System) -> tuple[Outcome, Outcome]:
     return play(system, lambda _: idle), play(system, planner)
 
 
-def score(system: System, reward: float) -> float:
-    """0 for idling and 1 for the planner, of a `reward` that `play` measured."""
-    idle, planner = references(system)
-    return (reward - idle.reward) / (planner.reward - idle.reward)
+@cache
+def exactly_filtered(system: System) -> Outcome:
+    """Of the pilot behind an exact filter."""
+    return play(system, lambda x: exact_filter(system, x, system.pilot(system.observe(x))))

@@ -23,6 +23,8 @@ class System(ABC):
     horizon: int
     planning_steps: int = 24
     """How far the reference planner looks ahead."""
+    safest: tuple[float] | None = None
+    """The one action that is safest in every state, if there is one. It gives an exact filter."""
 
     @abstractmethod
     def start(self, rng: Generator) -> Array:

@@ -101,7 +101,7 @@ class Cruise(System):
     """Stay close to a car that changes its acceleration at random, but at least 2 m behind it."""
 
     low, high, idle = (-5.0,), (2.0,), (-1.0,)
-    horizon = 150
+    horizon, safest = 150, (-5.0,)
     dt, change_probability = 0.2, 0.08
     lead_braking, lead_acceleration = -3.0, 2.5
 
