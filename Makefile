@@ -7,6 +7,7 @@ ROWS ?= car/faith
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 STOCK_INSTALLED := .venv-stock/.installed
+REJAX_INSTALLED := .venv-rejax/.installed
 ROBOT_INSTALLED := .venv-robot/.installed
 ISAACLAB_INSTALLED := .venv-isaaclab/.installed
 REPRODUCE := $(BIN)/faith reproduce $(if $(filter-out 0,$(QUICK)),--quick) $(LAUNCH)
@@ -17,7 +18,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
 	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
-	test-bundle
+	test-bundle install-rejax
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -37,6 +38,13 @@ $(STOCK_INSTALLED):
 		{ echo 'Safety-Gymnasium needs Python 3.10: make PYTHON310=...' >&2; exit 1; }
 	$(PYTHON310) -m venv .venv-stock
 	.venv-stock/bin/pip install --quiet safety-gymnasium==1.0.0 numpy==1.23.5 onnxruntime==1.23.2
+	@touch $@
+
+install-rejax: $(REJAX_INSTALLED) ## Create .venv-rejax with the benchmark's JAX peer
+
+$(REJAX_INSTALLED):
+	$(PYTHON) -m venv .venv-rejax
+	.venv-rejax/bin/pip install --quiet rejax==0.1.3 jax==0.10.2
 	@touch $@
 
 isaaclab: $(ISAACLAB_INSTALLED) ## Create .venv-isaaclab with Isaac Lab 3, on Python 3.12
@@ -124,11 +132,12 @@ figures: install ## Render the figures alone
 dashboard: install ## Build W&B runs from the record, and browse them in the terminal
 	$(BIN)/faith dashboard
 
-bench: assets ## Run the benchmarks; keep the machine otherwise idle
+bench: assets install-rejax ## Run the benchmarks; keep the machine otherwise idle
 	$(BIN)/python benchmarks/faith_iteration.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/car_vs_stock.py
 	$(BIN)/python benchmarks/humanoid_step.py
 	$(BIN)/python benchmarks/deployment.py
 	$(BIN)/python benchmarks/gymnasium_problem.py
+	$(BIN)/python benchmarks/first_call.py
 	$(BIN)/python benchmarks/ppo_vs_peers.py

@@ -26,11 +26,12 @@ def test_tracing_changes_no_state():
 
 
 @pytest.mark.parametrize("name", ["di/faith", "di/faith-literal", "di/rcrl"])
-def test_replayed_steps_are_the_eager_steps(name):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_replayed_steps_are_the_eager_steps(name, device):
     """Tracing is what could freeze a value that should change, on a CPU or a GPU."""
-    sizes = [*(TINY_FAITH if "faith" in name else TINY), "iterations=10"]
+    sizes = [*(TINY_FAITH if "faith" in name else TINY), "iterations=10", f"device={device}"]
     eager = iterate(make_trainer(name, *sizes)).snapshot()
-    replaying = Accelerator(enabled=False, replay=True)
+    replaying = Accelerator(device, enabled=False, replay=True)
     traced = iterate(make_trainer(name, *sizes, accelerate=replaying)).snapshot()
     torch.testing.assert_close(traced, eager, atol=0, rtol=0)
     assert replaying.replay

@@ -1,4 +1,4 @@
-"""Runs a step as one native call: a compiled library on a CPU, a CUDA graph on a GPU.
+"""Runs a step as one native call, either compiled or as a replay of torch's usual kernels.
 
 A step takes no arguments and returns nothing. It reads and writes tensors that were allocated
 beforehand, in place and with fixed shapes. Python values it reads are frozen at its first call.
@@ -75,12 +75,12 @@ class Accelerator:
     """Wraps steps, and prepares each at its first call."""
 
     def __init__(self, device: str = "cpu", enabled: bool = True, replay: bool = False) -> None:
-        """With `replay`, steps that are not compiled run as recorded operations, outside Python.
+        """`enabled` compiles steps. With `replay`, those that are not compiled are replayed.
 
-        That takes a moment to prepare, and gives the same bytes as running them plainly.
+        A replay takes only a moment to prepare, and gives the same bytes as the plain step.
         """
         self.cuda = torch.device(device).type == "cuda"
-        self.enabled, self.replay = enabled, replay and not self.cuda
+        self.enabled, self.replay = enabled, replay
         self.seconds = 0.0
         """Spent preparing steps so far."""
 
@@ -101,16 +101,16 @@ class Accelerator:
         if not (self.enabled or self.replay):
             return step
         try:
-            if not self.enabled:
-                return self._record(step)
-            return self._capture(step) if self.cuda else self._load(step)
+            if self.cuda:
+                return self._capture(step)
+            return self._load(step) if self.enabled else self._record(step)
         except Exception as error:
             # A full disk passes; going on uncompiled would change the run's rounding.
             if (full := os.strerror(errno.ENOSPC)) in str(error):
                 raise OSError(errno.ENOSPC, full, str(cache_folder())) from None
             reason = (str(error).strip() or repr(error)).splitlines()[0]
             log.warning("Training uncompiled, which is slower. %s", reason)
-            self.enabled, self.replay = False, self.enabled and not self.cuda
+            self.enabled, self.replay = False, self.enabled
             return self._prepare(step)
 
     def _record(self, step: Step) -> Step:
@@ -137,10 +137,12 @@ class Accelerator:
         return _through_onednn(library) if _onednn_is_quicker(products) else library
 
     def _capture(self, step: Step) -> Step:
-        from faith.learning.torch_internals import trace
+        from faith.learning import torch_internals as internals
 
+        traced, tensors, _ = internals.trace(step)
+        if self.enabled:
+            step = internals.compile_kernels(traced, tensors)
         # Capture needs a real run first; undo it, so that resuming repeats no update.
-        tensors = trace(step).tensors
         before = [tensor.clone() for tensor in tensors]
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         try:

@@ -96,6 +96,18 @@ def compile_library(graph: fx.GraphModule, tensors: list[Tensor], path: Path) ->
         aot_compile(graph, tuple(tensor.clone() for tensor in tensors), options=options)
 
 
+def compile_kernels(graph: fx.GraphModule, tensors: list[Tensor]) -> Callable[[], object]:
+    """For a GPU. Inductor caches them itself."""
+    from torch import _inductor
+
+    # Kernels that are chosen by timing would round differently from one run to the next.
+    options = INDUCTOR_OPTIONS | {"deterministic": True}
+    own_draws = torch.random.fork_rng([torch.cuda.current_device()])
+    with warnings.catch_warnings(action="ignore"), torch.no_grad(), own_draws:
+        compiled = _inductor.compile(graph, [tensor.clone() for tensor in tensors], options)
+    return partial(torch.no_grad()(compiled), *tensors)
+
+
 def load_library(path: Path, tensors: list[Tensor]) -> Callable[[], object]:
     runner = torch._C._aoti.AOTIModelContainerRunnerCpu(str(path.absolute()), 1)
     return partial(runner.run, tensors)

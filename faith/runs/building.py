@@ -192,9 +192,9 @@ def check_training_fits(config: Experiment, problem: Problem | None = None) -> N
 
 
 def accelerator(config: Experiment) -> Accelerator:
-    repays = config.device != "cpu" or config.iterations >= COMPILE_FROM_ITERATIONS
+    repays = config.iterations >= COMPILE_FROM_ITERATIONS
     wanted = repays if config.runtime.compile is None else config.runtime.compile
-    replay = config.iterations >= REPLAY_FROM_ITERATIONS
+    replay = config.device != "cpu" or config.iterations >= REPLAY_FROM_ITERATIONS
     return Accelerator(config.device, wanted and config.learn, replay)
 
 

@@ -61,7 +61,7 @@ def refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
         raise FaithError(f"{where}: {error}") from None
 
 
-_validator = cache(TypeAdapter)
+_validator: Any = cache(TypeAdapter)
 
 
 def _as_it_stands(schema: type[T], content: dict[str, Any]) -> T | None:

@@ -1,6 +1,7 @@
 """The filter that changes the least, for a system with one action that is always safest."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from faith.tasks.everyday.system import Array, System
 
@@ -8,7 +9,7 @@ HALVINGS = 12
 CLEARANCE = 1e-6
 
 
-def _stays_safe(system: System, state: Array, action: Array) -> Array:
+def _stays_safe(system: System, state: Array, action: Array) -> NDArray[np.bool_]:
     """Whether the safest action can take over after `action`, under the worst disturbance."""
     state = system.step(state, action, None)
     peak, safest = system.harm(state), np.full_like(action, system.safest)
