@@ -11,7 +11,7 @@ from faith.runs.composing import ExperimentFiles
 from faith.runs.config import Experiment, flatten, overlaid, refuse_unread
 from faith.runs.migrations import renamed
 
-METHODS = "faith", "ppo", "penalty", "rcrl", "rc-crpo"
+METHODS = "faith", "ppo", "penalty", "ppo-lag", "pid-lag", "rcrl", "rc-crpo"
 VALUE_WARMUP = 0.05
 
 _ONLY_IN_A_STUDY = [

@@ -107,7 +107,7 @@ def train(
     callback: Callable[[Point], object] | None = None,
     **settings: Any,
 ) -> Controller:
-    """`method` is faith, ppo, penalty, rcrl or rc-crpo.
+    """`method` is faith, ppo, penalty, ppo-lag, pid-lag, rcrl or rc-crpo.
 
     `settings` are an experiment's, such as `seed=1` or `objective={"beta": 100}`, or a budget of
     `steps`. Training goes on from `source`, a controller or what `load` takes. `callback` is given

@@ -34,3 +34,7 @@ class Objective(nn.Module):
 
     def update(self, features: Tensor, rows: Tensor) -> None:
         """One step of that learning, on the `rows` of the flattened rollout."""
+
+    def statistics(self) -> dict[str, Tensor]:
+        """For the learning curve."""
+        return {}

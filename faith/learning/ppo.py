@@ -150,7 +150,7 @@ class PPO(nn.Module):
         self.objective.update(self._features(self.rows), self.rows)
 
     def statistics(self) -> dict[str, Tensor]:
-        return {
+        return self.objective.statistics() | {
             "loss/policy": self.policy_optimiser.loss,
             "loss/value": self.value_optimiser.loss,
             "policy/ratio_error": self.ratio_error,

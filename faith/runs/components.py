@@ -20,6 +20,8 @@ SHORT_NAMES = {
     "task-reward": "faith.learning.objective.Objective",
     "feasible-starts": "faith.envs.gym.adapter.safety_value",
     "penalty": "faith.baselines.penalty.Penalty",
+    "ppo-lag": "faith.baselines.lagrangian.PPOLagrangian",
+    "pid-lag": "faith.baselines.lagrangian.PIDLagrangian",
     "rcrl": "faith.baselines.rcrl.RCRL",
     "rc-crpo": "faith.baselines.rc_crpo.RCCRPO",
     "rocbf": "faith.baselines.rocbf.ROCBF",

@@ -24,6 +24,7 @@ METHOD_COLOURS = {
     "rcrl": GREEN,
     "crpo": PURPLE,
     "penalty": ORANGE,
+    "lag": SKY,
     "rocbf": VERMILION,
     "stop": ORANGE,
 }
