@@ -18,7 +18,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
 	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
-	test-bundle install-rejax
+	test-bundle install-rejax test-stock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -33,12 +33,11 @@ $(INSTALLED): pyproject.toml requirements.txt
 
 install-stock: $(STOCK_INSTALLED) ## Create .venv-stock with the real Safety-Gymnasium, on Python 3.10
 
-$(STOCK_INSTALLED):
-	@$(PYTHON310) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 10))' || \
-		{ echo 'Safety-Gymnasium needs Python 3.10: make PYTHON310=...' >&2; exit 1; }
-	$(PYTHON310) -m venv .venv-stock
-	.venv-stock/bin/pip install --quiet safety-gymnasium==1.0.0 numpy==1.23.5 onnxruntime==1.23.2
-	@touch $@
+$(STOCK_INSTALLED): | $(INSTALLED)
+	$(BIN)/faith install-stock --python "$$($(PYTHON310) -c 'import sys; print(sys.executable)')"
+
+test-stock: install-stock ## Check the built-in h against the real Safety-Gymnasium, and train there briefly
+	$(BIN)/pytest --quiet tests/optional/test_safety_gymnasium.py
 
 install-rejax: $(REJAX_INSTALLED) ## Create .venv-rejax with the benchmark's JAX peer
 

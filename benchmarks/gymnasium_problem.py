@@ -1,53 +1,73 @@
-"""PPO on Gymnasium environments against Stable-Baselines3, with the same networks and batch."""
+"""PPO on Gymnasium environments against Stable-Baselines3, with the same networks and batch.
 
+Both may use every core. Stable-Baselines3 runs in each of its set-ups, and the best one counts.
+"""
+
+from dataclasses import replace
 from functools import partial
 
 import gymnasium
 import peers
-from stable_baselines3.common.vec_env import DummyVecEnv
+import torch
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from tabulate import tabulate
-from timing import ours, seconds_per_iteration
+from timing import UNTIL_EXIT, ours, seconds_per_iteration
 
 import faith
+from faith.envs.gym.adapter import Adapter
 from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
+from faith.machine import cores
 
-SIZES = {"num_envs": 32, "rollout_steps": 16, "ppo": {"activation": "tanh", "bounds_weight": 0}}
+PLAIN = {"ppo": {"activation": "tanh", "bounds_weight": 0, "precondition": False}}
+ITERATIONS = 2
 make = partial(gymnasium.make, disable_env_checker=True)
 
 
-def bare(problem, config):
-    envs = [make(problem.env) for _ in range(config.num_envs)]
-    action = 0.1 * envs[0].action_space.sample()
+def stepping(problem, config):
+    env = Adapter(problem, config.num_envs)
+    UNTIL_EXIT.callback(env.close)
+    env.reset(stagger=True)
 
     def step(iterations):
-        for env in envs:
-            env.reset()
-            for _ in range(iterations * config.rollout_steps):
-                env.step(action)
+        for _ in range(iterations * config.rollout_steps):
+            env.step(2 * torch.rand(env.num_envs, env.action_size) - 1)
 
     return step
 
 
+def peer(config, name, vector, copies):
+    steps = config.num_envs * config.rollout_steps // copies
+    env = vector([partial(make, name)] * copies)
+    UNTIL_EXIT.callback(env.close)
+    return peers.stable_baselines3(replace(config, num_envs=copies, rollout_steps=steps), env)
+
+
 def compare(name):
-    problem, registry = faith.Problem(name, lambda obs: obs[0] - 0.5), Registry()
-    plain = registry.compose(
-        ["env/gymnasium", "method/ppo"], SIZES, {"ppo": {"precondition": False}}
-    )
-    whole = registry.compose(["env/gymnasium", "method/faith"], SIZES, {"ppo": {"start": 0}})
+    shared = faith.Problem(name, lambda obs: obs[0] - 0.5, workers=cores())
+    alone = replace(shared, workers=1)
+    config = Registry().compose(["env/gymnasium", "method/ppo"], PLAIN)
+    replaying = partial(Accelerator, enabled=False, replay=True)  # as `faith.train` does
     learners = {
-        "Our PPO": ours(plain, Accelerator(), problem),
-        "Stable-Baselines3": peers.stable_baselines3(
-            plain, DummyVecEnv([partial(make, name)] * plain.num_envs)
-        ),
-        "The environment alone": bare(problem, plain),
-        "FAITH": ours(whole, Accelerator(), problem),
+        "Stepping, one core": stepping(alone, config),
+        "Stepping": stepping(shared, config),
+        "Our PPO, one core": ours(config, replaying(), alone),
+        "Our PPO": ours(config, replaying(), shared),
+        "SB3, in turn": peer(config, name, DummyVecEnv, config.num_envs),
+        "SB3, 8 processes": peer(config, name, partial(SubprocVecEnv, start_method="fork"), 8),
     }
-    seconds, steps = seconds_per_iteration(learners, 20), plain.num_envs * plain.rollout_steps
-    rates = {learner: f"{steps / time:,.0f}" for learner, time in seconds.items()}
-    return {"": name, **rates, "Ratio": f"{seconds['Stable-Baselines3'] / seconds['Our PPO']:.2f}"}
+    seconds = seconds_per_iteration(learners, ITERATIONS)
+    UNTIL_EXIT.close()
+    steps = config.num_envs * config.rollout_steps
+    best_peer = min(time for learner, time in seconds.items() if learner.startswith("SB3"))
+    return {
+        "": name,
+        **{learner: f"{steps / time:,.0f}" for learner, time in seconds.items()},
+        "Stepping's speed-up": f"{seconds['Stepping, one core'] / seconds['Stepping']:.2f}",
+        "Ratio to SB3": f"{best_peer / seconds['Our PPO']:.2f}",
+    }
 
 
 if __name__ == "__main__":
-    rows = [compare(name) for name in ("Pendulum-v1", "Reacher-v5", "HalfCheetah-v5")]
+    rows = [compare(name) for name in ("Pendulum-v1", "Reacher-v5", "Hopper-v5", "HalfCheetah-v5")]
     print(tabulate(rows, "keys", "pipe", disable_numparse=True), end="\n\n")

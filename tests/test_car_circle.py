@@ -18,7 +18,6 @@ from faith.harness.record.files import Record
 from faith.harness.record.stages import FollowUpStage, follow_up_scores
 from faith.harness.registry.rows import Registry
 from faith.runs import building, storage
-from faith.tasks.car import stock
 from faith.tasks.car.circle import CarCircle
 
 STOCK = {
@@ -140,11 +139,11 @@ def test_a_run_exports_in_stock_units_plays_and_compares(capsys):
 
 
 def test_the_stock_check_names_what_it_lacks(checkout, monkeypatch):
-    monkeypatch.setattr(stock, "PYTHON", Path("no/python"))
+    monkeypatch.setenv("FAITH_STOCK", "nowhere")
     stage = FollowUpStage(
         registry := Registry(), "car/faith", registry.resolve("car/faith"), "stock"
     )
-    with pytest.raises(FaithError, match="make install-stock"):
+    with pytest.raises(FaithError, match="faith install-stock"):
         run_stage(stage, lambda _: None)
 
 

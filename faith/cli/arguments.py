@@ -28,7 +28,7 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
     def command(
         run: Callable[[Arguments], None], purpose: str, name: str | None = None, jobs: bool = False
     ) -> argparse.ArgumentParser:
-        title = run.__name__.removeprefix("run_")
+        title = run.__name__.removeprefix("run_").replace("_", "-")
         parser = parsers[title] = argparse.ArgumentParser(f"faith {title}", description=purpose)
         parser.set_defaults(run=run)
         if name:
@@ -109,6 +109,9 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
         assets.add_argument(
             f"--{asset.path.stem}", dest=asset.path.stem, type=_path, metavar="PATH", help=own
         )
+
+    stock = command(commands.run_install_stock, "Install Safety-Gymnasium in a Python of its own.")
+    stock.add_argument("--python", default="python3.10", help="a Python 3.10 (default: python3.10)")
 
     reproduce = command(commands.run_reproduce, "Train, select, evaluate and render.", jobs=True)
     reproduce.add_argument(

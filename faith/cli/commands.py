@@ -228,6 +228,13 @@ def run_assets(args: Arguments) -> None:
         print(*{asset.path.parent for asset in task.assets}, end="\n" * bool(task.assets))
 
 
+def run_install_stock(args: Arguments) -> None:
+    from faith.envs.stock import installing
+
+    installing.install(args.python)
+    print(installing.folder())
+
+
 def run_reproduce(args: Arguments) -> None:
     from faith.harness.pipeline.reproduce import reproduce
 

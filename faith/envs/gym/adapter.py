@@ -15,7 +15,9 @@ from faith.envs.gym.copies import Singles, Vector, open_copies
 from faith.envs.gym.problem import Problem
 from faith.envs.gym.soundness import is_self_contained, require_sound
 from faith.envs.gym.spaces import Spaces
+from faith.envs.stock.proxy import is_stock, stock_harm
 from faith.errors import FaithError
+from faith.machine import cores
 
 LEAST_HARM = 1e-30
 
@@ -43,16 +45,18 @@ class Adapter(Env):
                 "TensorFlow, and an environment that is not a vector one."
             )
         copies = open_copies(problem, self.num_envs, closing)
-        require_sound(copies, self.spaces)
-        if problem.copies or problem.workers == 1 or not isinstance(copies, Singles):
+        if problem.harm is not stock_harm:  # which is known to be sound, and whose resets are slow
+            require_sound(copies, self.spaces)
+        may_share = not problem.copies and problem.workers != 1 and workers.can_fork()
+        if not (may_share and isinstance(copies, Singles)):
             return Batch(copies, self.spaces)
-        if not problem.workers and not (
-            workers.can_fork()
-            and workers.outside_resources() == resources
-            and is_self_contained(copies, self.spaces)
+        # A fork cannot take Safety-Gymnasium's copies over later: they are in another process.
+        processes = problem.workers or (cores() if is_stock(problem.env) else None)
+        if not processes and not (
+            workers.outside_resources() == resources and is_self_contained(copies, self.spaces)
         ):
             return Batch(copies, self.spaces)
-        closing.callback((shared := workers.SharedBatch(copies, self.spaces)).close)
+        closing.callback((shared := workers.SharedBatch(copies, self.spaces, processes)).close)
         return shared
 
     @property

@@ -14,6 +14,7 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
 from faith.envs.gym import instances
+from faith.envs.stock.proxy import StockEnv, is_stock, stock_harm
 from faith.errors import FaithError
 
 
@@ -42,9 +43,10 @@ class Problem:
     env: str | gymnasium.Env | VectorEnv | Callable[[], gymnasium.Env | VectorEnv]
     """An id, an environment, or a function that makes one. A single environment is copied as often
     as needed; a vector one sets the number of copies."""
-    harm: Callable[..., float]
+    harm: Callable[..., float] = stock_harm
     """h of one state, above 0 in a violation and below it otherwise. It takes `(obs)`,
-    `(obs, info)` or `(obs, info, env)`. A sixth value from `step` is in `info["cost"]`."""
+    `(obs, info)` or `(obs, info, env)`. A sixth value from `step` is in `info["cost"]`. The
+    default is for Safety-Gymnasium's ids alone."""
     horizon: int | None = None
     """Steps in an episode at most. None: the environment's time limit."""
     action_range: tuple[ArrayLike, ArrayLike] | None = None
@@ -58,6 +60,8 @@ class Problem:
     can be forked and that saves time."""
 
     def __post_init__(self) -> None:
+        if self.harm is stock_harm and not is_stock(self.env):
+            raise FaithError("Give Problem a harm. Only Safety-Gymnasium's ids have one built in.")
         if not callable(self.harm):
             raise FaithError(f"harm must be a function of the observation, not {self.harm!r}.")
         if not 1 <= self.harm_arguments <= 3:
@@ -94,7 +98,9 @@ class Problem:
     def opened(self, copy: bool = False) -> Iterator[Any]:
         """The environment, closed afterwards if it was made here. `copy` spares an instance."""
         env: Any = self.env
-        if isinstance(env, str):
+        if is_stock(env):
+            env = StockEnv(env)
+        elif isinstance(env, str):
             try:
                 env = gymnasium.make(env, disable_env_checker=True)
             except gymnasium.error.Error as error:
@@ -128,4 +134,6 @@ class Problem:
     def steps(self) -> int:
         if not (steps := self.horizon or self.outline.time_limit):
             raise FaithError("The environment has no time limit, so give Problem a horizon.")
+        if is_stock(self.env) and steps > (limit := self.outline.time_limit or steps):
+            raise FaithError(f"{self.env} ends after {limit} steps, before the horizon of {steps}.")
         return int(steps)

@@ -79,14 +79,15 @@ class SharedBatch(Batch):
 
     copies: Singles
 
-    def __init__(self, copies: Singles, spaces: Spaces) -> None:
+    def __init__(self, copies: Singles, spaces: Spaces, processes: int | None) -> None:
+        """With no number of `processes`, it finds one from how long steps take."""
         super().__init__(copies, spaces)
         self.own, self.edges = Batch(copies, spaces), [0, len(copies.envs)]
         self.pipes: list[Connection] = []
         self.workers: list[Any] = []
         self.steps, self.seconds, self.decided = 0, 0.0, False
-        if copies.problem.workers:
-            self._share(copies.problem.workers)
+        if processes:
+            self._share(processes)
 
     def _share(self, processes: int) -> None:
         envs, context = self.copies.envs, multiprocessing.get_context("fork")

@@ -1,7 +1,6 @@
 """`make verify-car`: recorded controllers, exported and run in the real Safety-Gymnasium."""
 
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import Any, cast
 
 import torch
 
+from faith.envs.stock import installing
 from faith.errors import FaithError
 from faith.evaluation.episodes import Episodes, play
 from faith.harness.pipeline.steps import episode_table
@@ -20,20 +20,17 @@ from faith.runs.progress import Progress
 from faith.runs.stored import StoredRun
 from faith.tasks.car.circle import CarCircle
 
-PYTHON, DRIVER = Path(".venv-stock/bin/python"), Path(__file__).with_name("stock_driver.py")
+DRIVER = Path(__file__).with_name("stock_driver.py")
 
 
 def _drive(run: StoredRun, episodes: int) -> Iterator[dict[str, Any]]:
     """The stock side's library versions, then each of its episodes."""
-    if not PYTHON.exists():
-        raise FaithError(f"There is no {PYTHON}. `make install-stock` builds it.")
-    # That Python must not find this one's packages.
-    environment = os.environ | {"PYTHONPATH": "", "ORT_DISABLE_TELEMETRY": "1"}
+    python = installing.python()
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "errors").open("w+") as errors:
         export_run(run, onnx := Path(scratch, "controller.onnx"))
-        command = [str(PYTHON), str(DRIVER), str(onnx), str(episodes)]
+        command = [str(python), str(DRIVER), str(onnx), str(episodes)]
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=errors, env=environment
+            command, stdout=subprocess.PIPE, stderr=errors, env=installing.environment()
         ) as process:
             yield from map(json.loads, process.stdout or [])
         if process.returncode:

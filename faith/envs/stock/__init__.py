@@ -1,0 +1,1 @@
+"""The unmodified Safety-Gymnasium, which runs in a Python of its own."""
