@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 from gymnasium.spaces import Box
-from support import TINY_FAITH, make_trainer
+from support import TINY_FAITH, iterate, make_trainer
 from toy_problems import BRIEF, Slider, slider, wall
 
 import faith
@@ -66,6 +66,16 @@ def test_q_undoes_the_compression_and_is_never_below_h(model):
     )
     model.forecast = lambda *_: Forecast(model.compress(tensor([-3.0, -3.0])), *[None] * 3)
     assert model.q(None, tensor([-5.0, 1.0]), None).tolist() == pytest.approx([-3, 1])
+
+
+def test_an_ensemble_trains_every_member_and_believes_the_worst():
+    trainer = make_trainer("di/faith", *TINY_FAITH, "shield.ensemble=2", "iterations=2")
+    model, obs, action = trainer.agent.shield, torch.randn(9, 2), torch.randn(9, 1)
+    before = [member.layers[-1].clone() for member in model.critic]
+    iterate(trainer)
+    assert all((a != b.layers[-1]).all() for a, b in zip(before, model.critic, strict=True))
+    first, second = model.forecasts(obs, action).peak
+    assert model.forecast(obs, action).peak.equal(first.maximum(second))
 
 
 def test_the_harm_unit_ignores_states_that_run_away():

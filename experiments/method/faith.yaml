@@ -2,6 +2,7 @@
 shield:
   _target_: checked-filter
   hidden: [64, 64]
+  ensemble: 1
   input_gain: 1.5
   correction_gain: 3.0
   reserve: 0.5

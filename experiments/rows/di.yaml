@@ -8,11 +8,9 @@ di:
     faith: &faith
       label: FAITH
       method: faith
+      tuned: di/faith
       tables: [table3, baselines, seeds]
       iterations: 1000
-      # The paper's rewards need the boundary to a millimetre, far finer than the defaults aim for.
-      shield: {doubling_spread: 0.001}
-      safety: {margin: 0.0015, gamma_end: 0.99999, huber_width: 0.01}
       evaluation: {audit_episodes: 131072}
     no-filtered-dynamics:
       <<: *faith

@@ -6,6 +6,11 @@ min_safety: 99.99
 max_excess_harm: 1e-4
 
 spaces:
+  faith:
+    shield.doubling_spread: {low: 5e-4, high: 4e-3, log: true}
+    safety.margin: {low: 0.001, high: 0.004, log: true}
+    safety.gamma_end: {choices: [0.9999, 0.99999]}
+    safety.huber_width: {low: 0.005, high: 0.05, log: true}
   literal-faith:
     safety.margin: {low: 0.0018, high: 0.004, log: true}
     safety.strength: {low: 1.5e4, high: 1e5, log: true}

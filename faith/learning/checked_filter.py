@@ -1,6 +1,7 @@
 """A learned filter that checks its action with the critic, and falls back on the backup actor."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -42,6 +43,7 @@ class CheckedFilter(LearnedFilter):
         self,
         env: Env,
         hidden: Sequence[int] = (64, 64),
+        ensemble: int = 1,
         input_gain: float = 1.5,
         correction_gain: float = 3.0,
         reserve: float = 0.5,
@@ -51,7 +53,7 @@ class CheckedFilter(LearnedFilter):
 
         `doubling_spread` is the critic's spread, in harm units, at which the margin is twice δ.
         """
-        super().__init__(env, hidden, 1, input_gain, correction_gain)
+        super().__init__(env, hidden, ensemble, input_gain, correction_gain)
         if not 0 <= reserve < 1:
             raise FaithError(f"shield.reserve must be at least 0 and below 1, not {reserve}.")
         if not doubling_spread > 0:
@@ -72,15 +74,24 @@ class CheckedFilter(LearnedFilter):
         bounded = (harm / self.harm_unit).clamp(-HARM_LIMIT, HARM_LIMIT)
         return LINEAR_RANGE * (bounded / LINEAR_RANGE).asinh()
 
-    def forecast(
+    def forecasts(
         self, obs: Tensor, action: Tensor, critic: nn.ModuleList | None = None
     ) -> Forecast:
+        """Every member's, each part `[E, ...]`."""
         inputs = torch.cat([self.normaliser(obs), self.action_gain * action], dim=-1)
-        outputs = (critic or self.critic)[0](self.input_gain * inputs)
+        inputs = self.input_gain * inputs
+        outputs = torch.stack([member(inputs) for member in critic or self.critic])
         # The greatest of smooth heads keeps the kinks where one constraint takes over from another.
         peak = PEAK_SOFTNESS * (outputs[..., :PEAK_HEADS] / PEAK_SOFTNESS).logsumexp(-1)
         # The offsets make an untrained critic accept everything, so that training explores.
         return Forecast(peak - 0.6, outputs[..., -1] - 3, outputs[..., -2], outputs[..., -3])
+
+    def forecast(
+        self, obs: Tensor, action: Tensor, critic: nn.ModuleList | None = None
+    ) -> Forecast:
+        """The most pessimistic of the members', part by part."""
+        parts = self.forecasts(obs, action, critic)
+        return Forecast(*(reduce(torch.maximum, part.unbind()) for part in parts))
 
     def q(
         self, obs: Tensor, harm: Tensor, action: Tensor, critic: nn.ModuleList | None = None

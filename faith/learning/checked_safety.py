@@ -178,11 +178,11 @@ class CheckedSafetyLearner(SafetyLearner):
     def _update_critic(self) -> None:
         batch = self.replay.sample()
         peak, unrest, future_variance = self.targets(batch)
-        forecast = self.model.forecast(batch.obs, batch.action)
+        forecast = self.model.forecasts(batch.obs, batch.action)
         shortfall = peak - forecast.peak
         # Only underestimates are dangerous. The 2 makes this the variance of a symmetric error.
         variance = 2 * shortfall.detach().relu().square() + future_variance
-        unrest_error = unrest - torch.stack([forecast.nearness, forecast.motion])
+        unrest_error = unrest - torch.stack([forecast.nearness, forecast.motion], 1)
         self.critic_optimiser.minimise(
             losses.huber(shortfall, self.huber_width)
             + UNREST_WEIGHT * losses.huber(unrest_error, self.huber_width)
