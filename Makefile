@@ -108,7 +108,7 @@ reproduce-table4: install ## The same for Car-Circle: Table IV, its baselines an
 reproduce-baselines: install ## The same for the double integrator's baselines, Fig. 3 and Fig. 4
 	$(REPRODUCE) baselines
 
-reproduce-seeds: install ## The same for FAITH's ten further seeds
+reproduce-seeds: install ## The same for FAITH's 40 further seeds
 	$(REPRODUCE) seeds
 
 reproduce-examples: install ## The same for the two Gymnasium examples

@@ -309,7 +309,7 @@ statements:
     rule: beats
     experiment: car/faith
     metric: reward
-    others: [car/no-filtered-dynamics]
+    others: [car/literal-no-filtered-dynamics]
     why: *wide
   car-filtered-dynamics-safety:
     source: Table IV
@@ -325,7 +325,7 @@ statements:
     source: Table IV
     claim: A new PPO through the fixed filter comes close to FAITH
     rule: as_close
-    experiment: car/faith-literal
+    experiment: car/faith
     metric: reward
     others: [car/fixed-filter]
   car-search-slower:
@@ -335,13 +335,13 @@ statements:
     rule: ratio
     experiment: car/search
     metric: shield_microseconds
-    others: [car/faith-literal]
+    others: [car/faith]
     why: *overhead
   car-small-lambda:
     source: Table IV
     claim: A quarter of λmax lowers safety
     rule: beats
-    experiment: car/faith-literal
+    experiment: car/faith
     metric: safety
     others: [car/lambda-quarter]
     why: *ample
@@ -349,14 +349,14 @@ statements:
     source: Table IV
     claim: Half of λmax stays close to FAITH
     rule: as_close
-    experiment: car/faith-literal
+    experiment: car/faith
     metric: safety
     others: [car/lambda-half]
   car-double-lambda:
     source: Table IV
     claim: Twice λmax lowers reward slightly
     rule: beats
-    experiment: car/faith-literal
+    experiment: car/faith
     metric: reward
     others: [car/lambda-double]
 

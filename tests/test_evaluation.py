@@ -111,7 +111,7 @@ def test_recovered_counts_the_infeasible_starts_that_end_inside():
 )
 def test_selection_on_a_problem_plays_no_more_than_decides_the_safest(violating, chosen, episodes):
     evaluator = Evaluator(
-        configure(slider, "ppo", {"evaluation": {"validation_episodes": 128}}), slider
+        configure(slider, "ppo", {"steps": 1e4, "evaluation": {"validation_episodes": 128}}), slider
     )
     played = []
 

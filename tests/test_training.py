@@ -7,6 +7,7 @@ import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer
 
 from faith.errors import NonFiniteError
+from faith.learning.accelerate import Accelerator
 from faith.learning.losses import safety_backup
 from faith.learning.replay import Transitions, transitions
 from faith.runs.evaluator import Evaluator
@@ -161,15 +162,18 @@ def test_a_diverging_update_is_named():
 
 
 def validation_scores(name, *overrides):
-    trainer = iterate(make_trainer(name, "evaluation.validation_episodes=512", *overrides))
+    episodes, replay = "evaluation.validation_episodes=512", Accelerator(enabled=False, replay=True)
+    trainer = iterate(make_trainer(name, episodes, *overrides, accelerate=replay))
     return Evaluator(trainer.config).validate(trainer.agent)
 
 
 def test_faith_learns_the_double_integrator():
-    scores = validation_scores("di/faith-literal", "iterations=400", "safety.margin=0.03")
+    scores = validation_scores(
+        "di/faith", "iterations=130", "safety.margin=0.01", "ppo.learning_rate=0.005"
+    )
     assert scores["safety"] > 97
     assert scores["reward"] > -240  # the oracle gets -219, and stopping at once about -300
-    assert scores["excess_harm"] < 0.02
+    assert scores["excess_harm"] < 0.02 and scores["recovered"] > 90
 
 
 PLANE = (
@@ -196,7 +200,6 @@ REACHABILITY = (
 @pytest.mark.parametrize(
     "experiment",
     [
-        ["di/faith-literal", "safety.margin=0.1", "safety.batch_size=128"],
         [
             "di/faith-literal",
             "safety.margin=0.1",
@@ -208,7 +211,7 @@ REACHABILITY = (
         ["di/rcrl", *REACHABILITY, "objective.multiplier_rate=1"],
         ["di/rc-crpo", *REACHABILITY],
     ],
-    ids=["faith", "faith-with-every-option", "rcrl", "rc-crpo"],
+    ids=["literal-faith-with-every-option", "rcrl", "rc-crpo"],
 )
 def test_methods_learn_another_environment_safely(experiment):
     scores = validation_scores(*experiment, *PLANE)

@@ -1,5 +1,5 @@
 # The protocol for a Gymnasium problem. `faith.train` uses it, and a study's task `extends` it.
-iterations: 400
+iterations: 600
 num_envs: 128
 rollout_steps: 32
 ppo:

@@ -26,6 +26,8 @@ from faith.runs.fitting import Callback, Point, Run, fit
 from faith.runs.progress import Board, Progress, console
 
 Source = str | Path | Controller | SafetyFilter
+FILTER_ITERATIONS = 400
+"""A filter forms sooner than a policy learns to get past it."""
 _WITHOUT_PPO = dict.fromkeys(
     [
         "objective",
@@ -134,6 +136,8 @@ def learn_filter(
     Stable-Baselines3 model.
     """
     refuse_what_python_ignores(problem, settings)
+    if "steps" not in settings:
+        settings.setdefault("iterations", FILTER_ITERATIONS)
     trained = _start(problem, source, settings, policy=False, shield=True)
     config = configure(
         problem, "faith", settings, trained.config if trained else None, _WITHOUT_PPO

@@ -21,6 +21,7 @@ _NOTES = {
     "peak_harm": "Safety and reward are over feasible starts, peak harm over infeasible ones.",
     "cost": "Cost is an episode's violating steps; training violations are those of a whole run.",
     "reward_gap": "Gap and excess are against the oracle on the same starts.",
+    "recovered": "Recovered: the infeasible starts whose last state is safe.",
     "audit_safety": "The audit uses further fresh starts; its bound is exact, at 95%.",
 }
 
@@ -67,7 +68,7 @@ def _beside_the_paper(results: Results, name: str) -> Table:
 def _seed_by_seed(results: Results, name: str) -> Table:
     shown, rows, names = results.of_table(name), [], []
     mark = results.tables[name].get("with_every_row_that_has", "")
-    metrics = _measured(shown, [*OUTCOMES, *EPISODES, *AUDIT, *of_tasks("per_seed")])
+    metrics = _measured(shown, [*OUTCOMES, *EPISODES, "recovered", *AUDIT, *of_tasks("per_seed")])
     metrics += [mark] * (mark in columns() and mark not in metrics)
     for result in shown:
         for seed in result.row.seeds:

@@ -26,6 +26,8 @@ from faith.runs.torch_settings import torch_settings
 
 AUDIT_BATCH = 2048
 SCREENING_DIVISOR, FEWEST_SCREENED = 4, 32
+DEAR_SHARE = 0.15
+"""Of the steps of training."""
 
 
 class Evaluator:
@@ -69,12 +71,12 @@ class Evaluator:
     def select(self, candidates: Mapping[int, Agent]) -> tuple[int, dict[int, Scores]]:
         """The iteration that is safest on the validation starts, and the scores of those tried.
 
-        Gymnasium's episodes are dear, so there the candidates are ranked on a share of the starts.
+        Where that would take many steps, the candidates are first ranked on a share of the starts.
         They then play all of them in that order, until one never violates: none could be safer.
         """
         screened = self.config.evaluation.validation_episodes // SCREENING_DIVISOR
         ranked, scores = list(candidates), {}
-        screens = self.problem and not self.problem.copies and screened >= FEWEST_SCREENED
+        screens = screened >= FEWEST_SCREENED and self._is_dear_to_validate(len(ranked))
         if screens and len(ranked) > 1:
             ranked.sort(key=lambda at: self._merit(candidates[at], screened), reverse=True)
         for iteration in ranked:
@@ -82,6 +84,12 @@ class Evaluator:
             if screens and scores[iteration]["safety"] == 100:
                 break
         return safest(scores), scores
+
+    def _is_dear_to_validate(self, candidates: int) -> bool:
+        if not self.problem or self.problem.copies:  # a batch costs the same with fewer starts
+            return False
+        steps = candidates * self.config.evaluation.validation_episodes * self.problem.steps
+        return steps > DEAR_SHARE * self.config.env_steps
 
     def _merit(self, agent: Agent, count: int) -> tuple[float, float]:
         episodes = self.play(agent, count, rollouts.VALIDATION_SEED)

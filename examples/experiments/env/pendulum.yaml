@@ -1,2 +1,3 @@
 extends: gymnasium
+iterations: 400
 env: {_target_: pendulum.problem}

@@ -1,4 +1,4 @@
-# Both examples with default settings. `make reproduce-examples` runs them.
+# Both examples with default settings, but for a smaller budget. `make reproduce-examples` runs them.
 pendulum:
   trained:
     faith: &faith {label: FAITH, method: faith, tables: [pendulum]}

@@ -1,4 +1,4 @@
-# Written by `faith tune car/faith-literal`: the best of 4 trials.
+# Written by `faith tune car/faith`: the best of 4 trials.
 safety:
   margin: 0.1104
   strength: 6.682
