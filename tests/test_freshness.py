@@ -172,7 +172,8 @@ def test_random_edits(rerun, rows, count, tmp_path_factory, seed=1):
         assert {stage for stage, time in study.written().items() if time != before[stage]} == due, (
             edit
         )
-        assert results() == from_nothing(tmp_path_factory.mktemp("anew")), edit
+        if due != study.stages(*STEPS):  # or all of it has just been made from nothing
+            assert results() == from_nothing(tmp_path_factory.mktemp("anew")), edit
 
 
 def test_every_file_that_shows_a_stale_result_says_so(capsys):

@@ -1,4 +1,5 @@
 # SafetyCarCircle1-v0, and the protocol that every method follows on it. Every start is feasible.
+extends: paper
 env:
   _target_: car/env
   horizon: 500
@@ -10,7 +11,6 @@ num_envs: 32
 rollout_steps: 32
 ppo:
   gamma: 0.99
-  value_gain: 1.0
   learning_rate: 3e-3
   entropy_weight: 0.02
   entropy_until: 0.8

@@ -1,4 +1,5 @@
 # The double integrator, and the protocol that every method follows on it.
+extends: paper
 env:
   _target_: di/env
   dt: 0.025
@@ -6,7 +7,6 @@ env:
 iterations: 2000
 num_envs: 128
 rollout_steps: 32
-ppo: {value_gain: 1.0}
 evaluation:
   validation_episodes: 4096
   episodes: 4096

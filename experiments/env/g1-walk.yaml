@@ -1,4 +1,5 @@
 # Walking-Avoid. The geometry is fitted to the paper's baseline rows, and frozen.
+extends: paper
 env:
   _target_: g1/env
   horizon: 500
@@ -22,7 +23,7 @@ env:
     scan_steps: [1, 1]
     scan_noise: [0, 0]
     delay: [0, 0]
-ppo: {hidden: [256, 128], value_gain: 1.0}
+ppo: {hidden: [256, 128]}
 evaluation:
   validation_episodes: 512
   episodes: 4096

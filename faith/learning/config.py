@@ -61,11 +61,11 @@ class PPOConfig(Checked):
 
     hidden: list[int] = setting([64, 64], at_least=1)
     """Layer widths of the policy and of the value network."""
-    activation: str = "tanh"
+    activation: str = "silu"
     """Of both: `tanh` or `silu`."""
     epochs: int = setting(4, at_least=1)
     minibatches: int = setting(4, at_least=1)
-    learning_rate: float = setting(1e-3, above=0)
+    learning_rate: float = setting(1e-2, above=0)
     """The rate at the first update; it decays to zero on a cosine."""
     value_learning_rate: float | None = setting(None, above=0)
     """Null: the policy's."""
@@ -74,20 +74,20 @@ class PPOConfig(Checked):
     astray by an untrained one."""
     value_gain: float = setting(0.0, at_least=0)
     """Scale of the value network's first guesses. At 0 the reward's units do not matter."""
-    gamma: float = setting(0.995, at_least=0, below=1)
+    gamma: float = setting(0.98, at_least=0, below=1)
     gae_lambda: float = share(0.95)
     clip: float = setting(0.2, above=0)
-    entropy_weight: float = setting(0.01, at_least=0)
-    entropy_until: float | None = setting(None, above=0, at_most=1)
+    entropy_weight: float = setting(0.08, at_least=0)
+    entropy_until: float | None = setting(0.8, above=0, at_most=1)
     """Share of PPO's updates over which that weight falls to zero. Null: it stays."""
-    initial_std: float = setting(1.0, above=0)
-    max_std: float | None = setting(None, above=0)
+    initial_std: float = setting(0.8, above=0)
+    max_std: float | None = setting(1.2, above=0)
     """Clipped actions make wider noise free, so a large entropy bonus needs this limit."""
-    bounds_weight: float = setting(0.0, at_least=0)
+    bounds_weight: float = setting(0.03, at_least=0)
     """On the mean's squared excess over the action limits, beyond which noise explores nothing."""
     prior: PriorConfig | None = None
     max_grad_norm: float = setting(1.0, above=0)
-    precondition: bool = False
+    precondition: bool = True
     """Run Adam in the eigenbasis of the gradients (SOAP): dearer updates, fewer samples."""
     start: float = setting(0.0, at_least=0, below=1)
     """Share of training before the first update, which lets a learned filter form."""
