@@ -73,7 +73,7 @@ def test_a_number_is_judged_against_both_sides_noise(name, reward, verdict):
 
 def test_an_ordering_needs_a_gap_beyond_noise():
     record("car/faith", 20.0, 20.1, 20.2)
-    record("car/no-filtered-dynamics", 10.0, 10.5, 11.0)
+    record("car/literal-no-filtered-dynamics", 10.0, 10.5, 11.0)
     record("car/lambda-double", 18.0, 19.0, 20.5)
     record("car/fixed-filter", 15.0, 15.1, 15.2)
     found = verdicts()
@@ -86,7 +86,7 @@ def test_an_ordering_needs_a_gap_beyond_noise():
 def test_one_violation_decides_a_claim_about_violations():
     record("car/faith", 20, 20, 20, violations=1)
     record("car/no-backup-replay", 20, 20, 20, violations=1)
-    record("car/no-filtered-dynamics", 20, 20, 20)
+    record("car/literal-no-filtered-dynamics", 20, 20, 20)
     found = verdicts()
     assert found["car-no-violation"].verdict == "not reproduced"
     assert found["car-backup-replay"].verdict == "reproduced"
@@ -168,7 +168,7 @@ def test_compare_pairs_recorded_experiments(capsys):
 
 def test_the_same_draw_of_starts_pairs_across_machines():
     record("car/faith", 20.0, 20.1, 20.2)
-    record("car/no-filtered-dynamics", 10.0, 10.1, 10.2)
+    record("car/literal-no-filtered-dynamics", 10.0, 10.1, 10.2)
     found = Record("car/faith", 0)
     storage.write_json(found.evaluated / "metrics.json", found.evaluation() | {"starts_hash": "x"})
     assert len(Results().of("car/faith").outcomes.tables) == 3

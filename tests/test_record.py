@@ -141,11 +141,27 @@ def test_dvc_diffs_the_metrics_and_reads_the_plots():
     assert len(plots["data"]) == 6 and not plots.get("errors")
 
 
+def test_every_seed_of_the_double_integrator_meets_its_targets(results):
+    further = results.of("di/faith-more-seeds")
+    assert len(further.by_seed) == 40 and statistics.fmean(further.values("reward_gap")) <= 0.47
+    for seed in further.by_seed.values():
+        assert min(seed["safety"], seed["audit_safety"]) >= 99.99 and seed["reward_gap"] <= 1.27
+        assert seed["recovered"] >= 99 and seed["excess_harm"] < 1e-4
+
+
+def test_the_page_on_everyday_problems_shows_their_record(checkout):
+    command = [sys.executable, "benchmarks/everyday.py", "show"]
+    page = Path("docs/everyday.md").read_text(encoding="utf-8")
+    for table in subprocess.check_output(command, encoding="utf-8").split("\n\n"):
+        assert table.strip() in page
+
+
 def test_car_faith_was_verified_with_its_recorded_weights_and_meets_its_targets(results):
     faith = results.of("car/faith")
     for prefix in ("", "stock_", "audit_"):
         assert faith.values(f"{prefix}safety") == [100] * 3
         assert statistics.fmean(faith.values(f"{prefix}reward")) >= 20
+    assert statistics.fmean(results.of("car/no-filtered-dynamics").values("safety")) >= 95
 
 
 def test_recorded_car_weights_give_the_recorded_episodes(results):
@@ -178,7 +194,8 @@ def test_episode_rows_add_up_to_the_metrics(checkout):
 @pytest.mark.parametrize("env", ["di", "car"])
 def test_the_tuned_methods_had_one_budget_and_use_their_winners(env, results):
     studies = [storage.read_json(path) for path in files.TUNING.glob(f"{env}/*.json")]
-    tuned = {f"{env}/{name}" for name in ("faith", "rcrl", "rc-crpo", "ppo-10")}
+    literal = "faith-literal" if env == "di" else "faith"
+    tuned = {f"{env}/{name}" for name in (literal, "rcrl", "rc-crpo", "ppo-10")}
     assert {study["experiment"] for study in studies} == tuned
     assert len({(len(s["history"]), s["env_steps_per_run"]) for s in studies}) == 1
     for study in studies:

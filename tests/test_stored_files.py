@@ -60,7 +60,7 @@ def test_format_1_run_folders_open_and_resume(capsys):
     settings = "num_envs=4 rollout_steps=4 iterations=4 ppo.hidden=[4] shield.hidden=[4] "
     settings += "safety={batch_size:8,critic_updates:1,filter_updates:1,replay:{capacity:16}} "
     settings += "runtime.wandb=disabled --accept-code-change"
-    assert main(["train", "di/faith", "--out", "interrupted", *settings.split()]) == 0
+    assert main(["train", "di/faith-literal", "--out", "interrupted", *settings.split()]) == 0
     assert "at iteration 2" in capsys.readouterr().err
     old, resumed = (
         building.load_agent(found.config, found.weights).state_dict()
