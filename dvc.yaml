@@ -6,8 +6,9 @@ stages:
     outs:
     - data/inputs.json: {cache: false, persist: true}
   car-train:
-    foreach: {faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: ''}
+    foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
+      lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
+      rc-crpo: '', ppo-10: '', ppo-100: ''}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
       params:
@@ -16,9 +17,9 @@ stages:
       outs:
       - data/runs/car/${key}: {persist: true}
   car-select:
-    foreach: {faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
-      search: car/faith}
+    foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
+      lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
+      rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith, search: car/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select car/${key} --if-stale
       params:
@@ -27,9 +28,9 @@ stages:
       outs:
       - data/record/car/${key}/selected: {cache: false, persist: true}
   car-evaluate:
-    foreach: {faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
-      search: car/faith}
+    foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
+      lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
+      rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith, search: car/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate car/${key} --if-stale
       params:
@@ -47,9 +48,10 @@ stages:
       outs:
       - data/runs/car/${key}: {persist: true}
   di-train:
-    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '',
-      lambda-half: '', lambda-double: '', faith-more-seeds: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
-      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: ''}
+    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
+      literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
+      gtcbf: '', rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '',
+      ppo-10: '', ppo-100: ''}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
       params:
@@ -58,10 +60,10 @@ stages:
       outs:
       - data/runs/di/${key}: {persist: true}
   di-select:
-    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '',
-      lambda-half: '', lambda-double: '', faith-more-seeds: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
-      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', fixed-filter: di/faith,
-      search: di/faith}
+    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
+      literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
+      gtcbf: '', rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '',
+      ppo-10: '', ppo-100: '', fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select di/${key} --if-stale
       params:
@@ -70,10 +72,10 @@ stages:
       outs:
       - data/record/di/${key}/selected: {cache: false, persist: true}
   di-evaluate:
-    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '',
-      lambda-half: '', lambda-double: '', faith-more-seeds: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
-      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', fixed-filter: di/faith,
-      search: di/faith}
+    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
+      literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
+      gtcbf: '', rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '',
+      ppo-10: '', ppo-100: '', fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate di/${key} --if-stale
       params:
@@ -82,7 +84,7 @@ stages:
       outs:
       - data/record/di/${key}/evaluated: {cache: false, persist: true}
   di-train-derived:
-    foreach: {fixed-filter: di/faith, search: di/faith}
+    foreach: {fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
       params:
@@ -140,7 +142,9 @@ stages:
   g1-walk-select:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, long-no-filter: g1-walk/no-filter,
+      long-rocbf-0: g1-walk/long-no-filter, long-rocbf-0p1: g1-walk/long-no-filter, long-rocbf-1: g1-walk/long-no-filter,
+      long-rocbf-5: g1-walk/long-no-filter}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1-walk/${key} --if-stale
       params:
@@ -151,7 +155,9 @@ stages:
   g1-walk-evaluate:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, long-no-filter: g1-walk/no-filter,
+      long-rocbf-0: g1-walk/long-no-filter, long-rocbf-0p1: g1-walk/long-no-filter, long-rocbf-1: g1-walk/long-no-filter,
+      long-rocbf-5: g1-walk/long-no-filter}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-walk/${key} --if-stale
       params:
@@ -162,7 +168,8 @@ stages:
   g1-walk-train-derived:
     foreach: {rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter,
       stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter, faith: g1-walk/faith-unrefined,
-      faith-unfiltered: g1-walk/faith}
+      faith-unfiltered: g1-walk/faith, long-no-filter: g1-walk/no-filter, long-rocbf-0: g1-walk/long-no-filter,
+      long-rocbf-0p1: g1-walk/long-no-filter, long-rocbf-1: g1-walk/long-no-filter, long-rocbf-5: g1-walk/long-no-filter}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
       params:

@@ -72,12 +72,14 @@ numbers:
       di/rocbf-3:
         values: {safety: "0.00", reward: "-187.46 ± 0.04", peak_harm: "1.3501 ± 1.7e-4"}
         calibrated: *gain
-      di/faith:
+      di/faith: &di-faith
         values: {safety: "100.00", reward: "-220.64 ± 0.23", peak_harm: "0.1499 ± 9e-6"}
         recommended: true
-      di/no-filtered-dynamics:
+      di/no-filtered-dynamics: &di-unfiltered
         values: {safety: "97.52 ± 2.74", reward: "-230.45 ± 1.71"}
         why: The ablation costs more reward here than in the paper.
+      di/faith-literal: *di-faith
+      di/literal-no-filtered-dynamics: *di-unfiltered
       di/no-backup-replay:
         values: {safety: "83.87 ± 27.92"}
       di/fixed-filter:
@@ -104,8 +106,11 @@ numbers:
       car/faith:
         values: {safety: "100.00", reward: "19.20 ± 0.71"}
         recommended: true
+      car/literal-no-filtered-dynamics:
+        values: &car-unfiltered {safety: "98.44 ± 2.07", reward: "8.96 ± 5.21"}
+        why: The residual network alone does not hold a policy that was trained without it.
       car/no-filtered-dynamics:
-        values: {safety: "98.44 ± 2.07", reward: "8.96 ± 5.21"}
+        values: *car-unfiltered
       car/no-backup-replay:
         values: {safety: "97.66 ± 3.41", reward: "18.17 ± 1.29"}
       car/fixed-filter:

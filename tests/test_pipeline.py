@@ -67,7 +67,7 @@ def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
     assert "Training 6 runs" in done.stderr
     assert "-220.64 ± 0.23" in done.stdout
     # The paper's other rows stay in the table.
-    assert sum("not run" in line for line in done.stdout.splitlines()) == 12 - (len(rows) - 1)
+    assert sum("not run" in line for line in done.stdout.splitlines()) == 14 - len(rows)
     with Path("data/quick/reports/results.csv").open() as file:
         found = {(row["experiment"], row["seed"]) for row in csv.DictReader(file)}
     assert found == {(f"di/{name}", seed) for name in rows for seed in "012"}

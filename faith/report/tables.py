@@ -83,14 +83,15 @@ def _seed_by_seed(results: Results, name: str) -> Table:
 
 def _shields(results: Results) -> Table:
     shielded = [result for result in results.all.values() if result.values("intervention_rate")]
-    rows = [[r.label, r.row.env, *map(r.cell, DIAGNOSTICS)] for r in shielded]
+    metrics = _measured(shielded, DIAGNOSTICS)
+    rows = [[r.label, r.row.env, *map(r.cell, metrics)] for r in shielded]
     note = (
         f"{_spread()} The safety bound is exact and one-sided at 95%, for each seed's feasible "
         "starts. False safe: of the steps where the critic gave the executed action Q ≤ 0, those "
         "followed by a violation. An intervention changes the action by more than 0.01; "
         "its size is their mean. Calls are timed on one state at a time."
     )
-    headers, names = ["Method", "Task", *map(title, DIAGNOSTICS)], [r.row.name for r in shielded]
+    headers, names = ["Method", "Task", *map(title, metrics)], [r.row.name for r in shielded]
     return Table("What the filters do", headers, rows, note, names)
 
 
