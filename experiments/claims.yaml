@@ -240,6 +240,7 @@ statements:
     experiment: di/faith
     metric: reward
     others: [di/no-filtered-dynamics]
+    why: *wide
   di-filtered-dynamics-safety:
     source: Table III
     claim: Training without the filter leads to violations

@@ -41,7 +41,7 @@ class Copies:
         return self.envs[number]
 
     def _seen(self, name: str, env: Any, obs: Any, info: dict[str, Any]) -> tuple[bytes, dict]:
-        numbers = {key: float(value) for key, value in info.items() if np.isscalar(value)}
+        numbers = {key: float(info[key]) for key in info if np.isscalar(info[key])}
         if (signed := harm(name, env.unwrapped, info)) is not None:
             numbers["h"] = signed
         return np.asarray(obs, np.float64).tobytes(), numbers
@@ -70,7 +70,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     answers, copies = os.fdopen(os.dup(1), "wb"), Copies()
     os.dup2(2, 1)  # so that what the package prints cannot be taken for an answer
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         method, *arguments = pickle.load(sys.stdin.buffer)
         try:
             answer = None, getattr(copies, method)(*arguments)
