@@ -82,7 +82,8 @@ class CheckedSafetyLearner(SafetyLearner):
         tasks, obs = self.task_envs, obs[self.task_envs :]
         filtered = action[tasks:] if is_filtered else self.model(obs, action[tasks:])
         stressed = self.stress(filtered, self.model.backup_action(obs))
-        guarded = self.guarded.new_full([tasks], is_filtered), ~self.stress.is_unfiltered()[:, 0]
+        of_tasks = self.guarded.new_ones(tasks) if is_filtered else self.guarded.new_zeros(tasks)
+        guarded = of_tasks, ~self.stress.is_unfiltered()[:, 0]
         self.guarded[self.rollout.cursor] = torch.cat(guarded)
         return torch.cat([action[:tasks], stressed])
 
