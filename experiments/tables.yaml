@@ -1,8 +1,6 @@
 # Titles and layouts. Rows choose their tables in rows/, and the paper's values are in claims.yaml.
 table1:
   title: "Table I: Walking-Avoid on the Unitree G1"
-long-walker:
-  title: Walking-Avoid against a walker that trained as long as FAITH
 table2:
   title: "Table II: Push-Avoid on the Unitree G1"
   common_failure:

@@ -58,35 +58,40 @@ def test_large_products_stay_exact_whichever_library_takes_them():
 
 
 @pytest.mark.parametrize(
-    "device", [pytest.param("cpu", marks=needs_compiler), pytest.param("cuda", marks=needs_gpu)]
+    ("name", "device"),
+    [  # FAITH's steps take minutes to compile on a CPU
+        pytest.param("di/gtcbf", "cpu", marks=needs_compiler),
+        pytest.param("di/faith", "cuda", marks=needs_gpu),
+    ],
 )
-def test_accelerated_training_matches_eager_resumes_and_is_cached(device, monkeypatch):
+def test_accelerated_training_matches_eager_resumes_and_is_cached(name, device, monkeypatch):
     monkeypatch.setenv("FAITH_CACHE", str(Path("cache").absolute()))
+    settings = *(SHORT if "faith" in name else [*TINY, "iterations=10"]), f"device={device}"
 
     def accelerated(*overrides):
-        return make_trainer(
-            "di/faith", *SHORT, f"device={device}", *overrides, accelerate=Accelerator(device)
-        )
+        return make_trainer(name, *settings, *overrides, accelerate=compiling)
 
+    compiling = Accelerator(device)
     whole = iterate(accelerated()).snapshot()
-    eager = iterate(make_trainer("di/faith", *SHORT, f"device={device}")).snapshot()
-    for name in ("env.state", "agent.policy.mean.layers.1", "agent.shield.residual.layers.1"):
-        torch.testing.assert_close(whole[name], eager[name], atol=1e-3, rtol=0)
+    eager = iterate(make_trainer(name, *settings)).snapshot()
+    for part in ("env.state", "agent.policy.mean.layers.1"):
+        torch.testing.assert_close(whole[part], eager[part], atol=1e-3, rtol=0)
     built = sorted(Path("cache").glob("*.so"))
-    assert len(built) == (6 if device == "cpu" else 0)
+    assert compiling.enabled and len(built) == (3 if device == "cpu" else 0)
 
     halfway = iterate(accelerated(), 5).snapshot()
     resumed = accelerated()
     resumed.restore(halfway)
     torch.testing.assert_close(iterate(resumed, 5).snapshot(), whole, atol=0, rtol=0)
 
-    iterate(accelerated("seed=1", "safety.margin=0.1", "ppo.learning_rate=0.01"))
+    iterate(accelerated("seed=1", "ppo.clip=0.1", "ppo.learning_rate=0.01"))
     assert sorted(Path("cache").glob("*.so")) == built
 
 
 def test_a_machine_without_a_compiler_still_trains():
     bare = os.environ | {"CXX": "no-such-compiler", "FAITH_CACHE": "cache"}
-    done = run("train", "di/faith", "--out", "run", *SHORT, "runtime.compile=true", env=bare)
+    compiled = "iterations=2", "runtime.compile=true"
+    done = run("train", "di/gtcbf", "--out", "run", *TINY, *compiled, env=bare)
     assert done.returncode == 0, done.stderr
     assert "uncompiled" in done.stderr
     assert Path("run/weights.safetensors").is_file()

@@ -27,7 +27,7 @@ def reckless(obs):
 
 @pytest.fixture(scope="module")
 def guard():
-    return faith.learn_filter(slider, reckless, iterations=60, safety=LIGHT, **SMALL)
+    return faith.learn_filter(slider, reckless, iterations=160, safety=LIGHT, **SMALL)
 
 
 def test_faith_learns_to_stay_just_inside_where_ppo_does_not():

@@ -26,25 +26,27 @@ def test_every_row_builds(name, assets):
     config = Registry().resolve(name)
     building.check_training_fits(config)
     if budget := {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}.get(name.partition("/")[0]):
-        assert config.env_steps in (0, budget), "every method gets the same steps"
+        fewer = budget // 2 if config.shield["_target_"] == "checked-filter" else 0
+        assert config.env_steps in (0, budget, fewer), "no baseline gets fewer steps than FAITH"
     elif name.endswith("/faith"):
         lineage = Registry().lineage(name)[:-1]  # without the walker
         assert sum(Registry().resolve(row.name).env_steps for row in lineage) >= 30e6
 
 
-@pytest.mark.parametrize(("table", "count"), [("table3", 12), ("table4", 8)])
+@pytest.mark.parametrize(("table", "count"), [("table3", 14), ("table4", 9)])
 def test_tables_have_the_papers_rows(table, count):
     registry = Registry()
     rows = {name for name, row in registry.rows.items() if table in row.tables}
+    rows.discard("car/faith-checked")  # which stands beside the paper's rows
     assert len(rows) == count
     assert rows == set(registry.read("claims")["numbers"][table]["rows"])
 
 
-@pytest.mark.parametrize("env", ["di", "car"])
-def test_an_ablation_differs_from_faith_in_its_own_setting_alone(env):
+@pytest.mark.parametrize(("env", "base"), [("di", "faith-literal"), ("car", "faith")])
+def test_an_ablation_differs_from_faith_in_its_own_setting_alone(env, base):
     registry = Registry()
     ablation = registry.resolve(f"{env}/lambda-half", ["safety.lambda_scale=1"])
-    assert ablation.training_settings() == registry.resolve(f"{env}/faith").training_settings()
+    assert ablation.training_settings() == registry.resolve(f"{env}/{base}").training_settings()
 
 
 @pytest.mark.parametrize(
@@ -186,7 +188,8 @@ def test_a_row_cannot_name_a_table_outside_the_reports():
 
 
 def test_the_yaml_and_overrides_of_format_1_mean_what_they_did():
-    row = "{source: faith, learn: false, safety: null, evaluation: {audit_episodes: 0}, shield: "
+    row = "{source: faith-literal, learn: false, safety: null, evaluation: {audit_episodes: 0}, "
+    row += "shield: "
     write(
         "experiments/rows/mine.yaml",
         f"di: {{derived: {{mine: {row}{{_target_: baselines.search.Search, samples: 1025}}}}}}}}",

@@ -18,7 +18,6 @@ safety:
   huber_width: 0.01
   lookahead: 1
   margin: 0.0025
-  near_miss_rate: 0.02
   strength: 25000
   gradient_limit: 500
   replay: {unsafe_share: 0.15, boundary_band: 0.1}

@@ -34,7 +34,8 @@ car:
       safety: {<<: *safety, lambda_scale: 2}
 
     # The default method, with no setting changed. It earns less here, so it is not the headline.
-    faith-checked: &checked {label: Checked filter, method: faith, tables: [table4]}
+    faith-checked:
+      {<<: &checked {method: faith, tables: [table4]}, label: Checked filter, seeds: [0]}
     no-filtered-dynamics:
       {<<: *checked, label: "Checked filter, no filtered dynamics", filtered_dynamics: false}
 

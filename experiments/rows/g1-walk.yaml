@@ -40,7 +40,6 @@ g1-walk:
     faith:
       <<: *walker
       label: FAITH
-      tables: [table1, long-walker]
       source: g1-walk/faith-unrefined
       refine: true
       iterations: 2000
@@ -58,22 +57,3 @@ g1-walk:
       label: FAITH's policy alone
       source: g1-walk/faith
       method: unfiltered
-
-    # The walker, trained for as many further steps as FAITH and with pushes as light as its.
-    long-no-filter:
-      <<: &long {source: g1-walk/long-no-filter, seeds: [0], tables: [long-walker]}
-      label: No Filter, long walker
-      source: g1-walk/no-filter
-      method: g1-walker
-      iterations: 1900
-      num_envs: 1024
-      training_env: {horizon: 300, scenario: {push: [0, 0.6]}}
-      ppo: {minibatches: 16, gamma: 0.98, initial_std: 0.07}
-    long-rocbf-0:
-      {<<: *long, label: "ROCBF(0), long walker", method: command-rocbf, shield: {alpha: 0}}
-    long-rocbf-0p1:
-      {<<: *long, label: "ROCBF(0.1), long walker", method: command-rocbf, shield: {alpha: 0.1}}
-    long-rocbf-1:
-      {<<: *long, label: "ROCBF(1), long walker", method: command-rocbf, shield: {alpha: 1}}
-    long-rocbf-5:
-      {<<: *long, label: "ROCBF(5), long walker", method: command-rocbf, shield: {alpha: 5}}

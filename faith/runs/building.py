@@ -25,7 +25,8 @@ from faith.runs.config import Component, Experiment
 
 COMPILE_FROM_ITERATIONS = 1000
 """A first compilation takes about as long as this many uncompiled iterations."""
-REPLAY_FROM_ITERATIONS = 100
+REPLAY_FROM_CALLS = 10_000
+"""Of steps. Preparing their replays takes about as long as this many of them save."""
 
 
 def completed(config: Experiment) -> Experiment:
@@ -194,7 +195,9 @@ def check_training_fits(config: Experiment, problem: Problem | None = None) -> N
 def accelerator(config: Experiment) -> Accelerator:
     repays = config.iterations >= COMPILE_FROM_ITERATIONS
     wanted = repays if config.runtime.compile is None else config.runtime.compile
-    replay = config.device != "cpu" or config.iterations >= REPLAY_FROM_ITERATIONS
+    calls = config.rollout_steps + config.ppo.epochs * config.ppo.minibatches
+    calls += config.safety.critic_updates + config.safety.filter_updates if config.safety else 0
+    replay = config.device != "cpu" or config.iterations * calls >= REPLAY_FROM_CALLS
     return Accelerator(config.device, wanted and config.learn, replay)
 
 

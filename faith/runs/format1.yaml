@@ -48,7 +48,7 @@ settings:
 safety:
   backup_anchor: executed
   lookahead: 1
-  near_miss_rate: 0.02
+  near_miss_rate: 0.01
   random_spread: null
   backup_rollouts: {noise: 0.0}
 arguments:
