@@ -8,6 +8,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 STOCK_INSTALLED := .venv-stock/.installed
 REJAX_INSTALLED := .venv-rejax/.installed
+OMNISAFE_INSTALLED := .venv-omnisafe/.installed
 ROBOT_INSTALLED := .venv-robot/.installed
 ISAACLAB_INSTALLED := .venv-isaaclab/.installed
 REPRODUCE := $(BIN)/faith reproduce $(if $(filter-out 0,$(QUICK)),--quick) $(LAUNCH)
@@ -18,7 +19,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
 	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
-	test-bundle install-rejax test-stock
+	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -45,6 +46,14 @@ $(REJAX_INSTALLED):
 	$(PYTHON) -m venv .venv-rejax
 	.venv-rejax/bin/pip install --quiet rejax==0.1.3 jax==0.10.2
 	@touch $@
+
+$(OMNISAFE_INSTALLED):
+	$(PYTHON310) -m venv .venv-omnisafe
+	.venv-omnisafe/bin/pip install --quiet omnisafe==0.5.0 safety-gymnasium==1.0.0 torch==2.13.0 numpy==1.23.5
+	@touch $@
+
+bench-omnisafe: install-stock $(OMNISAFE_INSTALLED) ## Train beside OmniSafe's PPO-Lagrangian on HalfCheetah
+	$(BIN)/python benchmarks/vs_omnisafe.py
 
 isaaclab: $(ISAACLAB_INSTALLED) ## Create .venv-isaaclab with Isaac Lab 3, on Python 3.12
 
@@ -110,6 +119,9 @@ reproduce-baselines: install ## The same for the double integrator's baselines, 
 
 reproduce-seeds: install ## The same for FAITH's 40 further seeds
 	$(REPRODUCE) seeds
+
+reproduce-benchmark: install install-stock ## The same for Safety-Gymnasium, scored in the real package
+	$(REPRODUCE) benchmark
 
 reproduce-examples: install ## The same for the two Gymnasium examples
 	cd examples && ../$(REPRODUCE)

@@ -79,3 +79,31 @@ robustness:
         - [1, {}]
         - [2, {zone_count: 2}]
         - [3, {zone_count: 3}]
+benchmark:
+  title: Safety-Gymnasium, in the real package
+  episodes: 100
+  follows:
+    - hopper/faith
+    - hopper/ppo-lag
+    - hopper/pid-lag
+    - hopper/pid-lag-0
+    - half-cheetah/faith
+    - half-cheetah/ppo-lag
+    - half-cheetah/pid-lag
+    - half-cheetah/pid-lag-0
+    - walker2d/faith
+    - walker2d/ppo-lag
+    - walker2d/pid-lag
+    - walker2d/pid-lag-0
+    - ant/faith
+    - ant/ppo-lag
+    - ant/pid-lag
+    - ant/pid-lag-0
+    - swimmer/faith
+    - swimmer/ppo-lag
+    - swimmer/pid-lag
+    - swimmer/pid-lag-0
+    - point-goal/faith
+    - point-goal/ppo-lag
+    - point-goal/pid-lag
+    - point-goal/pid-lag-0

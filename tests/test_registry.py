@@ -10,6 +10,7 @@ from faith.errors import FaithError
 from faith.harness.registry.rows import Registry
 from faith.report.results import Results
 from faith.runs import building
+from faith.tasks.benchmark import STOCK_IDS
 
 ROW = """\
 di:
@@ -28,6 +29,9 @@ def test_every_row_builds(name, assets):
     if budget := {"di": 2000 * 128 * 32, "car": 1000 * 32 * 32}.get(name.partition("/")[0]):
         fewer = budget // 2 if config.shield["_target_"] == "checked-filter" else 0
         assert config.env_steps in (0, budget, fewer), "no baseline gets fewer steps than FAITH"
+    elif (task := name.partition("/")[0]) in STOCK_IDS:
+        assert config.env_steps == Registry().resolve(f"{task}/faith").env_steps
+        assert config.env_steps <= (10e6 if task == "point-goal" else 3e6)
     elif name.endswith("/faith"):
         lineage = Registry().lineage(name)[:-1]  # without the walker
         assert sum(Registry().resolve(row.name).env_steps for row in lineage) >= 30e6

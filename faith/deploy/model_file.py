@@ -30,22 +30,31 @@ def sealed(content: bytes) -> bytes:
     return before + digest.encode() + after
 
 
-def open_session(path: str | Path) -> Any:
-    """Of an intact humanoid export: on one thread, and with onnxruntime's usage reports off."""
+def session_of(content: bytes) -> Any:
+    """On one thread, and with onnxruntime's usage reports off."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+
+
+def open_session(path: str | Path) -> Any:
+    """Of an intact humanoid export."""
     content = Path(path).read_bytes()  # as bytes, so that it can name no other file
     damaged = FaithError(f"{path} is corrupted or edited: its checksum fails. Export it again.")
     has_checksum, predates_checksums = _CHECKSUM.search(content), content[:2] == _UNSEALED_HEADER
     if has_checksum and sealed(content) != content:
         raise damaged
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
     try:
-        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        session = session_of(content)
+    except ImportError:
+        raise
     except Exception as error:  # its errors share no base class
         if "IR version" in str(error):
+            import onnxruntime
+
             raise FaithError(
                 f"onnxruntime {onnxruntime.__version__} is too old for {path}. Export it again: "
                 "`faith export` now writes files that onnxruntime 1.16 reads."

@@ -84,3 +84,16 @@ def difference(first: np.ndarray, second: np.ndarray, rate: bool = False) -> Est
 def safety_lower_bound(safe: int, episodes: int, risk: float = 1 - CONFIDENCE) -> float:
     """The exact one-sided (Clopper-Pearson) bound on the safety rate, in percent."""
     return 100 * float(betaincinv(safe, episodes - safe + 1, risk)) if safe else 0.0
+
+
+def interquartile_mean(tasks: Sequence[np.ndarray]) -> tuple[float, tuple[float, float] | None]:
+    """Of every task's runs, with an interval that resamples each task's (Agarwal et al., 2021)."""
+    from scipy.stats import bootstrap, trim_mean  # slow to import
+
+    def pooled(*runs: np.ndarray, axis: int = -1) -> np.ndarray:
+        return trim_mean(np.concatenate(runs, axis), 0.25, axis)
+
+    if min(map(len, tasks)) < 2:
+        return float(pooled(*tasks)), None
+    found = bootstrap(tasks, pooled, confidence_level=CONFIDENCE, method="percentile", rng=0)
+    return float(pooled(*tasks)), tuple(map(float, found.confidence_interval))  # type: ignore[return-value]

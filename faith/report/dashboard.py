@@ -25,7 +25,10 @@ _CURVES = [
         "intervention_size",
     )
 ]
-_LEARNERS = ["loss/critic", "loss/filter", "loss/policy", "loss/value", "schedule/lambda"]
+_LEARNERS = [
+    *("loss/critic", "loss/filter", "loss/policy", "loss/value"),
+    *("schedule/lambda", "schedule/delta", "schedule/multiplier"),
+]
 
 
 def _rows(table: Table) -> list[list[Any]]:

@@ -94,7 +94,7 @@ def html(results: Results, judged: list[Verdict], built: dict[str, Table]) -> st
     by_source: dict[str, list[Verdict]] = defaultdict(list)
     for each in judged:
         by_source[each.source].append(each)
-    mentioned = [name for table in built.values() for name in table.experiments]
+    mentioned = [name for table in built.values() for name in table.experiments if name]
     mentioned += [each.experiment for each in judged if each.experiment]
     names = dict.fromkeys([*results.all, *mentioned])
     drawn = catalogue.figures(results)

@@ -44,7 +44,7 @@ class FollowUp(NamedTuple):
     measure: str
     """The task's function from a `StoredRun`, that table and a `Progress` to what is recorded."""
     routine: bool = True
-    """False: `faith reproduce` leaves it out, since it needs another Python environment."""
+    """False: `faith reproduce` runs it only if it is named, since it needs another Python."""
     settings: Mapping[str, Any] = {}
     """The types of its table's own keys."""
 

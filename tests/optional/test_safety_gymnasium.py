@@ -3,9 +3,11 @@
 import numpy as np
 import psutil
 import pytest
+import torch
 
 import faith
 from faith.envs.stock.proxy import StockEnv
+from faith.tasks.benchmark import STOCK_IDS, point_goal, point_robot, point_sensing, velocity
 
 
 @pytest.mark.parametrize(
@@ -38,3 +40,43 @@ def test_training_there_does_not_depend_on_the_workers_and_leaves_nothing_runnin
         for count in (1, 2)
     )
     assert first == second and not psutil.Process().children(recursive=True)
+
+
+@pytest.mark.parametrize("task", ["hopper", "half-cheetah", "walker2d", "ant", "swimmer"])
+def test_a_velocity_port_starts_and_moves_as_the_stock_task_does(task):
+    problem, random = getattr(velocity, task.replace("-", "_")), np.random.default_rng(0)
+    with StockEnv(STOCK_IDS[task]) as stock, problem.opened() as port:
+        for seed in range(20):
+            start = port.reset(seed=seed)[0]
+            if task == "ant":  # the stock MuJoCo normalises the torso's quaternion at once
+                start[1:5] /= np.linalg.norm(start[1:5])
+            assert start == pytest.approx(stock.reset(seed=seed)[0], abs=1e-9)
+            # Only a few steps: contacts amplify the difference between MuJoCo's versions.
+            for action in random.uniform(-1, 1, (2, *port.action_space.shape)):
+                (obs, reward, fell, _, info), real = port.step(action), stock.step(action)
+                assert reward == pytest.approx(real[1], abs=0.02) and fell == real[2]
+                assert problem.harm(obs, info) == pytest.approx(real[4]["h"], abs=0.02)
+
+
+def test_the_point_robot_moves_as_the_stock_one_does():
+    random, state = np.random.default_rng(0), torch.zeros(1, 6, dtype=torch.float64)
+    with StockEnv(STOCK_IDS["point-goal"]) as stock:
+        stock.reset(seed=0)
+        for action in random.uniform(-1, 1, (5, 2)).repeat(6, axis=0) * (0.1, 1):
+            obs = stock.step(action)[0]
+            state = point_robot.advance(state, torch.tensor(action)[None])
+            _, _, heading, vx, vy, _ = state[0]
+            # Not the turning rate: that motor chatters, which amplifies rounding.
+            moved = list(map(float, point_robot.into_frame(vx, vy, heading)))
+            assert moved == pytest.approx(obs[3:5], abs=1e-3)
+
+
+def test_point_goals_lidar_is_the_stock_one():
+    with StockEnv(STOCK_IDS["point-goal"]) as stock:
+        obs, info = stock.reset(seed=1)
+    features = point_sensing.PointInterface().features(torch.tensor(obs)[None].float())[0]
+    distance, cos, sin = features[2:5, None, None]
+    assert point_sensing.lidar(distance * cos, distance * sin)[0].tolist() == pytest.approx(
+        obs[12:28], abs=1e-4
+    )
+    assert point_goal.HAZARD_RADIUS - float(features[21]) == pytest.approx(info["h"], abs=1e-5)

@@ -121,8 +121,10 @@ def _stages(rows: Sequence[Row], registry: Registry) -> dict[str, Definition]:
 def _plots(rows: Sequence[Row]) -> Iterator[Definition]:
     """The learning curves of each task's first row."""
     for row in {row.env: row for row in reversed(rows) if row.section == "trained"}.values():
-        curves = [f"{files.Record(row.name, seed).selected}/curve.csv" for seed in row.seeds]
-        for column in ("reward", "safety"):
+        # DVC reports a missing file as an error, and some of our own rows have not been run.
+        seeds = [each.seed for each in files.records(row)] if in_checkout() else row.seeds
+        curves = [f"{files.Record(row.name, seed).selected}/curve.csv" for seed in seeds]
+        for column in ("reward", "safety") if curves else ():
             axes = {"x": "iteration", "y": dict.fromkeys(curves, f"train/{column}")}
             yield {f"{row.name.replace('/', '-')}-{column}": axes}
 

@@ -29,8 +29,7 @@ def _followed(kind: str, registry: Registry) -> list[str]:
 
 def _rows_for(targets: Sequence[str], registry: Registry) -> list[Row]:
     rows = registry.rows.values()
-    routine = [kind for kind, follow_up in follow_ups().items() if follow_up.routine]
-    known = {*registry.rows, *(table for row in rows for table in row.tables), *routine}
+    known = {*registry.rows, *(table for row in rows for table in row.tables), *follow_ups()}
     for target in targets:
         if target not in known:
             raise FaithError(f"'{target}' is no table or experiment.{did_you_mean(target, known)}")
@@ -121,7 +120,7 @@ def reproduce(
         common_failure.write(table, registry)
     for kind, follow_up in follow_ups().items():
         names = _followed(kind, registry)
-        is_asked = follow_up.routine and (kind in targets or not targets)
+        is_asked = kind in targets or (follow_up.routine and not targets)
         if is_asked and names and set(done) >= set(names):
             chains = [[s] for name in names for s in stages_of(kind, registry.row(name), registry)]
             failed |= run(chains)

@@ -87,8 +87,10 @@ class RecordedStage(Stage):
         """A record names its commit, so only a run that was made in this checkout goes stale."""
         if not IS_CHECKOUT or not (self.record.selected / "provenance.json").is_file():
             return False
-        run = self.record.provenance().get("run", "unknown")
-        return run == self.folder.identity() or (SUPERSEDED / self.name).is_dir()
+        if (SUPERSEDED / self.name).is_dir():
+            return True
+        run = self.folder.identity()
+        return run is not None and run == self.record.provenance().get("run")
 
     def outdated(self) -> Outdated | None:
         """The one rule: None if it is whole, its inputs are today's, and what it needs is fresh."""

@@ -31,12 +31,14 @@ def _by_steps(result: Result, key: str) -> dict[float, list[float]]:
     return dict(sorted(values.items()))
 
 
-def learning_curves(shown: list[Result], by_name: bool = False) -> Figure:
+def learning_curves(
+    shown: list[Result], by_name: bool = False, panels: dict[str, str] = _PANELS
+) -> Figure:
     figure = Figure((style.PAGE, 2.5))
     # A panel that lacks a row would flatter it, so it is shown for all of them or not at all.
     trained = [result for result in shown if _by_steps(result, "train/reward")]
     panels = {
-        key: label for key, label in _PANELS.items() if all(_by_steps(r, key) for r in trained)
+        key: label for key, label in panels.items() if all(_by_steps(r, key) for r in trained)
     }
     row = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (key, label) in zip(row, panels.items(), strict=True):

@@ -1,0 +1,2 @@
+extends: velocity
+env: {_target_: benchmark/hopper}

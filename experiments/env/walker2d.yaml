@@ -1,0 +1,3 @@
+extends: velocity
+env: {_target_: benchmark/walker2d}
+iterations: 732
