@@ -5,6 +5,168 @@ stages:
     deps: [baselines, experiments, faith]
     outs:
     - data/inputs.json: {cache: false, persist: true}
+  hopper-train:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train hopper/${key} --if-stale
+      params:
+      - data/inputs.json: ['hopper/${key}.train']
+      deps: []
+      outs:
+      - data/runs/hopper/${key}: {persist: true}
+  hopper-select:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select hopper/${key} --if-stale
+      params:
+      - data/inputs.json: ['hopper/${key}.select']
+      deps: ['data/runs/hopper/${key}']
+      outs:
+      - data/record/hopper/${key}/selected: {cache: false, persist: true}
+  hopper-evaluate:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate hopper/${key} --if-stale
+      params:
+      - data/inputs.json: ['hopper/${key}.evaluate']
+      deps: ['data/record/hopper/${key}/selected']
+      outs:
+      - data/record/hopper/${key}/evaluated: {cache: false, persist: true}
+  half-cheetah-train:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train half-cheetah/${key} --if-stale
+      params:
+      - data/inputs.json: ['half-cheetah/${key}.train']
+      deps: []
+      outs:
+      - data/runs/half-cheetah/${key}: {persist: true}
+  half-cheetah-select:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select half-cheetah/${key} --if-stale
+      params:
+      - data/inputs.json: ['half-cheetah/${key}.select']
+      deps: ['data/runs/half-cheetah/${key}']
+      outs:
+      - data/record/half-cheetah/${key}/selected: {cache: false, persist: true}
+  half-cheetah-evaluate:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate half-cheetah/${key} --if-stale
+      params:
+      - data/inputs.json: ['half-cheetah/${key}.evaluate']
+      deps: ['data/record/half-cheetah/${key}/selected']
+      outs:
+      - data/record/half-cheetah/${key}/evaluated: {cache: false, persist: true}
+  walker2d-train:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train walker2d/${key} --if-stale
+      params:
+      - data/inputs.json: ['walker2d/${key}.train']
+      deps: []
+      outs:
+      - data/runs/walker2d/${key}: {persist: true}
+  walker2d-select:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select walker2d/${key} --if-stale
+      params:
+      - data/inputs.json: ['walker2d/${key}.select']
+      deps: ['data/runs/walker2d/${key}']
+      outs:
+      - data/record/walker2d/${key}/selected: {cache: false, persist: true}
+  walker2d-evaluate:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate walker2d/${key} --if-stale
+      params:
+      - data/inputs.json: ['walker2d/${key}.evaluate']
+      deps: ['data/record/walker2d/${key}/selected']
+      outs:
+      - data/record/walker2d/${key}/evaluated: {cache: false, persist: true}
+  ant-train:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train ant/${key} --if-stale
+      params:
+      - data/inputs.json: ['ant/${key}.train']
+      deps: []
+      outs:
+      - data/runs/ant/${key}: {persist: true}
+  ant-select:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select ant/${key} --if-stale
+      params:
+      - data/inputs.json: ['ant/${key}.select']
+      deps: ['data/runs/ant/${key}']
+      outs:
+      - data/record/ant/${key}/selected: {cache: false, persist: true}
+  ant-evaluate:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate ant/${key} --if-stale
+      params:
+      - data/inputs.json: ['ant/${key}.evaluate']
+      deps: ['data/record/ant/${key}/selected']
+      outs:
+      - data/record/ant/${key}/evaluated: {cache: false, persist: true}
+  swimmer-train:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train swimmer/${key} --if-stale
+      params:
+      - data/inputs.json: ['swimmer/${key}.train']
+      deps: []
+      outs:
+      - data/runs/swimmer/${key}: {persist: true}
+  swimmer-select:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select swimmer/${key} --if-stale
+      params:
+      - data/inputs.json: ['swimmer/${key}.select']
+      deps: ['data/runs/swimmer/${key}']
+      outs:
+      - data/record/swimmer/${key}/selected: {cache: false, persist: true}
+  swimmer-evaluate:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate swimmer/${key} --if-stale
+      params:
+      - data/inputs.json: ['swimmer/${key}.evaluate']
+      deps: ['data/record/swimmer/${key}/selected']
+      outs:
+      - data/record/swimmer/${key}/evaluated: {cache: false, persist: true}
+  point-goal-train:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train point-goal/${key} --if-stale
+      params:
+      - data/inputs.json: ['point-goal/${key}.train']
+      deps: []
+      outs:
+      - data/runs/point-goal/${key}: {persist: true}
+  point-goal-select:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select point-goal/${key} --if-stale
+      params:
+      - data/inputs.json: ['point-goal/${key}.select']
+      deps: ['data/runs/point-goal/${key}']
+      outs:
+      - data/record/point-goal/${key}/selected: {cache: false, persist: true}
+  point-goal-evaluate:
+    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate point-goal/${key} --if-stale
+      params:
+      - data/inputs.json: ['point-goal/${key}.evaluate']
+      deps: ['data/record/point-goal/${key}/selected']
+      outs:
+      - data/record/point-goal/${key}/evaluated: {cache: false, persist: true}
   car-train:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
       lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
@@ -142,9 +304,7 @@ stages:
   g1-walk-select:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, long-no-filter: g1-walk/no-filter,
-      long-rocbf-0: g1-walk/long-no-filter, long-rocbf-0p1: g1-walk/long-no-filter, long-rocbf-1: g1-walk/long-no-filter,
-      long-rocbf-5: g1-walk/long-no-filter}
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1-walk/${key} --if-stale
       params:
@@ -155,9 +315,7 @@ stages:
   g1-walk-evaluate:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, long-no-filter: g1-walk/no-filter,
-      long-rocbf-0: g1-walk/long-no-filter, long-rocbf-0p1: g1-walk/long-no-filter, long-rocbf-1: g1-walk/long-no-filter,
-      long-rocbf-5: g1-walk/long-no-filter}
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-walk/${key} --if-stale
       params:
@@ -168,8 +326,7 @@ stages:
   g1-walk-train-derived:
     foreach: {rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter,
       stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter, faith: g1-walk/faith-unrefined,
-      faith-unfiltered: g1-walk/faith, long-no-filter: g1-walk/no-filter, long-rocbf-0: g1-walk/long-no-filter,
-      long-rocbf-0p1: g1-walk/long-no-filter, long-rocbf-1: g1-walk/long-no-filter, long-rocbf-5: g1-walk/long-no-filter}
+      faith-unfiltered: g1-walk/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
       params:
