@@ -8,6 +8,7 @@ from tabulate import tabulate
 
 from faith.harness.record import lookup
 from faith.harness.registry.rows import Registry
+from faith.learning.accelerate import Accelerator
 from faith.machine import cores
 from faith.runs import building
 from faith.runs.components import bind
@@ -32,11 +33,13 @@ class Timed:
 
 
 @torch.no_grad()
-def rates(settings, envs, threads, walker):
+def rates(settings, envs, threads, walker, is_training):
     """Steps a second of the whole environment, resets included, and of its physics alone."""
     env = bind("env", settings, 1)(envs)
     env.physics = Mujoco(env.physics.model, threads)
     env.physics.pool = physics = Timed(env.physics.pool)
+    if is_training:
+        env.accelerate(Accelerator())
     env.reset(stagger=True)
 
     def seconds(steps):
@@ -64,7 +67,7 @@ def main():
     counts = sorted({min(2**power, cores()) for power in range(cores().bit_length() + 1)})
     rows = []
     for name, settings, envs in cases:
-        measured = {threads: rates(settings, envs, threads, walker) for threads in counts}
+        measured = {n: rates(settings, envs, n, walker, name == "Training") for n in counts}
         for threads, (whole, bare) in measured.items():
             ratios = f"{bare / whole:.2f}", f"{whole / measured[1][0]:.2f}"
             rows.append([name, envs, threads, f"{whole:,.0f}", f"{bare:,.0f}", *ratios])

@@ -18,12 +18,13 @@ from faith.harness.registry.rows import Registry
 from faith.learning.accelerate import Accelerator
 
 PLAIN_PPO = ["shield._target_=no-shield", "ppo.epochs=4", "ppo.minibatches=4"]
-SETTINGS = [(128, 64, 24), (128, 256, 4), (4096, 64, 2)]
-"""Environments, layer width, and iterations a round."""
+SETTINGS = [(128, 64, 24), (128, 256, 4), (4096, 64, 2), (128, 256, 4, True)]
+"""Environments, layer width, iterations a round, and `fast_matmul`, which rejax does not have."""
 
 
-def compare(envs: int, width: int, iterations: int) -> dict[str, object]:
+def compare(envs: int, width: int, iterations: int, fast: bool = False) -> dict[str, object]:
     sizes = [f"num_envs={envs}", f"ppo.hidden=[{width},{width}]", "rollout_steps=32"]
+    sizes += [f"fast_matmul={fast}"]
     config = Registry().resolve("di/gtcbf", [*PLAIN_PPO, *sizes, *sys.argv[1:]])
     if on_cpu := config.device == "cpu":  # JAX has no other way to limit its threads
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: config.runtime.threads])
@@ -42,7 +43,7 @@ def compare(envs: int, width: int, iterations: int) -> dict[str, object]:
     fastest_peer = min(time for name, time in seconds.items() if name != "ours")
     return {
         "envs": envs,
-        "networks": f"{width}×{width}",
+        "networks": f"{width}×{width}" + ", fast_matmul" * fast,
         **{name: f"{envs * config.rollout_steps / time:,.0f}" for name, time in seconds.items()},
         "ratio": f"{fastest_peer / seconds['ours']:.2f}",
         "compile s": f"{cold.seconds:.0f}",

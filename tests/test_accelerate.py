@@ -10,6 +10,7 @@ from support import TINY, TINY_FAITH, iterate, make_trainer, run
 from faith.learning import accelerate, torch_internals
 from faith.learning.accelerate import Accelerator
 from faith.learning.torch_internals import trace
+from faith.runs.torch_settings import precision
 
 needs_compiler = pytest.mark.skipif(not shutil.which("c++"), reason="no C++ compiler")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -23,6 +24,16 @@ def test_tracing_changes_no_state():
     assert counters.tolist() == [0, 0]
     graph(*tensors)
     assert counters.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("fast_matmul", [False, True])
+def test_wide_products_are_rounded_to_bfloat16_only_where_that_is_allowed(fast_matmul, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    left, right, product = torch.full((96, 96), 1 + 2**-10), torch.eye(96), torch.zeros(96, 96)
+    with precision(fast_matmul):
+        graph, tensors, _ = trace(lambda: product.copy_(left.clone() @ right), for_cpu=True)
+    graph(*tensors)
+    assert product.unique().tolist() == [1 if fast_matmul else 1 + 2**-10]
 
 
 @pytest.mark.parametrize("name", ["di/faith", "di/faith-literal", "di/rcrl"])

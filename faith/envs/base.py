@@ -1,9 +1,13 @@
 """The contract between an environment and everything that drives it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from torch import Tensor, nn
+
+Prepare = Callable[[Callable[[], object]], Callable[[], object]]
+"""Makes quicker a function that works on tensors in place, as training's `Accelerator` does."""
 
 
 class Step(NamedTuple):
@@ -73,6 +77,9 @@ class Env(nn.Module, ABC):
     def interface(self) -> Interface:
         """What `observe` and `step` apply inside, so that a deployed controller can do the same."""
         return Interface(self.obs_size)
+
+    def accelerate(self, prepare: Prepare) -> None:
+        """Training calls this, so that a step that is not `traceable` can compile its parts."""
 
     @abstractmethod
     def reset(self, stagger: bool = False) -> None:

@@ -21,6 +21,8 @@ INDUCTOR_OPTIONS: dict[str, object] = {
 }
 THIN_INNER, THIN_OUTER = 4, 2
 """A matrix product this narrow is quicker as plain arithmetic."""
+WIDE = 96
+"""One this wide repays a conversion to bfloat16."""
 
 
 class _Undo(TorchDispatchMode):
@@ -53,6 +55,16 @@ def _thin_product(left: Tensor, right: Tensor) -> Any:
     return NotImplemented
 
 
+def _cpu_product(left: Tensor, right: Tensor) -> Any:
+    """`fast_matmul` allows bfloat16, but torch takes that up by itself only with AMX."""
+    has, sizes = torch.cpu.get_capabilities(), (*left.shape, right.shape[1])
+    is_allowed = torch.backends.mkldnn.matmul.fp32_precision == "bf16"  # type: ignore[attr-defined]
+    suits = has.get("avx512_bf16") and not has.get("amx_bf16") and min(sizes) >= WIDE
+    if is_allowed and suits and left.dtype == torch.float32:
+        return (left.bfloat16() @ right.bfloat16()).float()
+    return _thin_product(left, right)
+
+
 class Trace(NamedTuple):
     graph: fx.GraphModule
     tensors: list[Tensor]  # the graph's arguments
@@ -61,7 +73,7 @@ class Trace(NamedTuple):
 
 def trace(step: Callable[[], object], for_cpu: bool = False) -> Trace:
     """The step's operations, gradients included, as a function of the tensors it touches."""
-    rewrites = {torch.ops.aten.mm.default: _thin_product} if for_cpu else {}
+    rewrites = {torch.ops.aten.mm.default: _cpu_product} if for_cpu else {}
     # Fake tracing really runs arithmetic that has no fake operand, such as `counter += 1`.
     undo = _Undo()
     try:

@@ -65,6 +65,7 @@ class Trainer(nn.Module):
         elif env.traceable:
             self.stages = [accelerate(self._act_and_step)]
         else:
+            env.accelerate(accelerate)
             self.stages = [accelerate(self._act), self._step]
         self.optimisers = {
             name: module for name, module in self.named_modules() if isinstance(module, Adam)

@@ -19,7 +19,8 @@ class Limbs(View):
     HALF_WIDTH, INCHES = 2.0, 2.4
 
     def animation(self, title: str, colour: str) -> Animation:
-        figure = Figure((self.INCHES, self.INCHES * 0.75), dpi=100, layout="none")
+        figure = Figure((self.INCHES, self.INCHES * 0.75), dpi=100)
+        figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-2, 2), ylim=(-1.2, 1.8))
         axes.set_axis_off()
         figure.suptitle(style.literal(title))

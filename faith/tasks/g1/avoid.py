@@ -1,12 +1,14 @@
 """Follow a velocity command, and keep every link out of the zones. Falling is not unsafe."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 
 import torch
 from torch import Tensor, nn
 
-from faith.envs.base import Env, Gauge, Step
+from faith.envs.base import Env, Gauge, Prepare, Step
+from faith.envs.padding import Padded
 from faith.errors import FaithError, did_you_mean
 from faith.tasks.g1 import assets, reward, robot, sensing, zones
 from faith.tasks.g1.physics import Motion, simulator
@@ -15,6 +17,8 @@ from faith.tasks.g1.sensing import FEATURES
 from faith.tasks.g1.state import Sensed, State
 
 MAX_ZONES = 4
+USUAL_RESTARTS = 16
+"""More episodes than this seldom end in one step."""
 
 
 class Avoid(Env):
@@ -77,6 +81,13 @@ class Avoid(Env):
         self.steps, self.steps_down = buffer(), buffer()
         self.features, self.harm = buffer(self.obs_size), buffer()
         self.readings: dict[str, Gauge] = {}
+        self._sense_rows: Callable[..., Sequence[Tensor]] = self._sensed
+
+    def _sensed(self, scan_errors: Tensor, *state: Tensor) -> Sensed:
+        return State(*state).sensed(self.sensing, scan_errors)
+
+    def accelerate(self, prepare: Prepare) -> None:
+        self._sense_rows = Padded(self._sensed, self.num_envs + USUAL_RESTARTS, prepare)
 
     def interface(self) -> sensing.G1Interface:
         return self.sensing
@@ -158,7 +169,7 @@ class Avoid(Env):
             start = self._draw(len(ended))
             errors = torch.cat([errors, self._scan_errors(start)])
             state = State(*map(torch.cat, zip(state, start, strict=True)))
-        sensed = state.sensed(self.sensing, errors)
+        sensed = self._sense_rows(errors, *state)
         now = Sensed(*(values[:count] for values in sensed))
         features = {name: now.features[:, FEATURES[name]] for name in reward.Seen._fields[:5]}
         seen = reward.Seen(**features, angles=self.qpos[:, 7:], targets=self.targets)
