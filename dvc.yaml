@@ -392,3 +392,9 @@ plots:
     x: iteration
     y: {data/record/car/faith/selected/seed0/curve.csv: train/safety, data/record/car/faith/selected/seed1/curve.csv: train/safety,
       data/record/car/faith/selected/seed2/curve.csv: train/safety}
+- point-goal-faith-reward:
+    x: iteration
+    y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/reward}
+- point-goal-faith-safety:
+    x: iteration
+    y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/safety}

@@ -2,12 +2,13 @@
 extends: gymnasium
 iterations: 366
 ppo:
-  gamma: 0.99
-  gae_lambda: 0.9
-  learning_rate: 5e-3
+  # With less foresight or less exploration, some of Hopper's seeds settle for a lunge and a fall.
+  gamma: 0.995
+  learning_rate: 3e-3
   minibatches: 8
-  initial_std: 0.5
-  entropy_weight: 0.0
+  initial_std: 0.6
+  entropy_weight: 0.02
+  entropy_until: 0.5
 evaluation:
   validation_episodes: 32
   episodes: 16
