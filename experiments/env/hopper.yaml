@@ -1,2 +1,3 @@
 extends: velocity
+iterations: 500
 env: {_target_: benchmark/hopper}
