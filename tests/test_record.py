@@ -28,6 +28,7 @@ from faith.report.metrics import cell
 from faith.report.render import text_files
 from faith.report.results import Results
 from faith.runs import building, storage
+from faith.runs.composing import read_yaml
 from faith.runs.evaluator import Evaluator
 
 
@@ -121,13 +122,10 @@ def test_dvc_diffs_the_metrics_and_reads_the_plots():
             subprocess.check_output([sys.executable, "-m", "dvc", *arguments, "--json"])
         )
 
-    for name in (
-        "experiments",
-        "data/record/di/faith",
-        "data/record/car/faith",
-        "data/record/g1-walk/no-filter",
-    ):
-        shutil.copytree(ROOT / name, name)
+    shutil.copytree(ROOT / "experiments", "experiments")
+    plotted = [plot for each in read_yaml(ROOT / "dvc.yaml")["plots"] for plot in each.values()]
+    for name in {curve for plot in plotted for curve in plot["y"]}:
+        write(name, (ROOT / name).read_text())
     for name in ("dvc.yaml", ".dvc/config", "reports/metrics.json"):
         write(name, (ROOT / name).read_text())
     commit_all()
@@ -139,7 +137,7 @@ def test_dvc_diffs_the_metrics_and_reads_the_plots():
         "car/faith.reward": 1
     }
     plots = dvc("plots", "show")
-    assert len(plots["data"]) == 6 and not plots.get("errors")
+    assert len(plots["data"]) == len(plotted) >= 6 and not plots.get("errors")
 
 
 def test_every_seed_of_the_double_integrator_meets_its_targets(results):
