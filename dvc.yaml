@@ -394,7 +394,15 @@ plots:
       data/record/car/faith/selected/seed2/curve.csv: train/safety}
 - point-goal-faith-reward:
     x: iteration
-    y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/reward}
+    y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/reward, data/record/point-goal/faith/selected/seed1/curve.csv: train/reward,
+      data/record/point-goal/faith/selected/seed2/curve.csv: train/reward}
 - point-goal-faith-safety:
     x: iteration
-    y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/safety}
+    y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/safety, data/record/point-goal/faith/selected/seed1/curve.csv: train/safety,
+      data/record/point-goal/faith/selected/seed2/curve.csv: train/safety}
+- hopper-faith-reward:
+    x: iteration
+    y: {data/record/hopper/faith/selected/seed0/curve.csv: train/reward, data/record/hopper/faith/selected/seed1/curve.csv: train/reward}
+- hopper-faith-safety:
+    x: iteration
+    y: {data/record/hopper/faith/selected/seed0/curve.csv: train/safety, data/record/hopper/faith/selected/seed1/curve.csv: train/safety}
