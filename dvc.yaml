@@ -400,9 +400,17 @@ plots:
     x: iteration
     y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/safety, data/record/point-goal/faith/selected/seed1/curve.csv: train/safety,
       data/record/point-goal/faith/selected/seed2/curve.csv: train/safety}
+- half-cheetah-faith-reward:
+    x: iteration
+    y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/reward}
+- half-cheetah-faith-safety:
+    x: iteration
+    y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/safety}
 - hopper-faith-reward:
     x: iteration
-    y: {data/record/hopper/faith/selected/seed0/curve.csv: train/reward, data/record/hopper/faith/selected/seed1/curve.csv: train/reward}
+    y: {data/record/hopper/faith/selected/seed0/curve.csv: train/reward, data/record/hopper/faith/selected/seed1/curve.csv: train/reward,
+      data/record/hopper/faith/selected/seed2/curve.csv: train/reward}
 - hopper-faith-safety:
     x: iteration
-    y: {data/record/hopper/faith/selected/seed0/curve.csv: train/safety, data/record/hopper/faith/selected/seed1/curve.csv: train/safety}
+    y: {data/record/hopper/faith/selected/seed0/curve.csv: train/safety, data/record/hopper/faith/selected/seed1/curve.csv: train/safety,
+      data/record/hopper/faith/selected/seed2/curve.csv: train/safety}
