@@ -402,10 +402,12 @@ plots:
       data/record/point-goal/faith/selected/seed2/curve.csv: train/safety}
 - half-cheetah-faith-reward:
     x: iteration
-    y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/reward}
+    y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/reward, data/record/half-cheetah/faith/selected/seed1/curve.csv: train/reward,
+      data/record/half-cheetah/faith/selected/seed2/curve.csv: train/reward}
 - half-cheetah-faith-safety:
     x: iteration
-    y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/safety}
+    y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/safety, data/record/half-cheetah/faith/selected/seed1/curve.csv: train/safety,
+      data/record/half-cheetah/faith/selected/seed2/curve.csv: train/safety}
 - hopper-faith-reward:
     x: iteration
     y: {data/record/hopper/faith/selected/seed0/curve.csv: train/reward, data/record/hopper/faith/selected/seed1/curve.csv: train/reward,

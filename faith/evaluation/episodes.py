@@ -10,7 +10,8 @@ from torch import Tensor
 from faith.envs.base import Env
 from faith.envs.gym.adapter import Adapter
 from faith.errors import NonFiniteError
-from faith.learning.agent import Agent
+from faith.learning.agent import Agent, Shield
+from faith.learning.checked_filter import CheckedFilter
 
 # Training seeds lie below 2³¹, so no run trains on these starts.
 VALIDATION_SEED = 2**31
@@ -19,6 +20,8 @@ AUDIT_SEED = 2**31 + 2
 CALIBRATION_SEED = 2**32 - 1
 """The seed of a first calibration. Later ones count down from it."""
 SEED_BLOCK = 128
+STATES_AT_ONCE = 4096
+"""With many more, a checked filter's activations outgrow the processor's cache."""
 
 
 class Moment(NamedTuple):
@@ -64,6 +67,13 @@ class Episodes(NamedTuple):
         return Episodes(*columns, gauges, self.ends_safe[:count])
 
 
+def _shielded(shield: Shield, obs: Tensor, nominal: Tensor, harm: Tensor) -> Tensor:
+    if not isinstance(shield, CheckedFilter):  # another may keep a state for each episode
+        return shield(obs, nominal, harm)
+    parts = (each.split(STATES_AT_ONCE) for each in (obs, nominal, harm))
+    return torch.cat(list(map(shield, *parts)))
+
+
 @torch.no_grad()
 def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     """One episode in each environment, from the states they are in."""
@@ -77,7 +87,7 @@ def play(env: Env, agent: Agent, watch: Watcher | None = None) -> Episodes:
     for index in range(env.horizon):
         obs, harm = (tensor.clone() for tensor in env.observe())
         nominal = agent.nominal(obs)
-        action = agent.shield(obs, nominal, harm)
+        action = _shielded(agent.shield, obs, nominal, harm)
         step = env.step(action)
         worst = torch.maximum(harm, step.harm)
         if watch:
