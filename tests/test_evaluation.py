@@ -16,8 +16,11 @@ from faith.evaluation.episodes import (
     run_episodes,
 )
 from faith.evaluation.metrics import safest, score
+from faith.harness.registry.rows import Registry
+from faith.learning.accelerate import Accelerator
 from faith.learning.agent import Agent, Shield
 from faith.learning.filter import LearnedFilter
+from faith.runs import building
 from faith.runs.config import Experiment
 from faith.runs.evaluator import Evaluator
 from faith.tasks.di.env import DoubleIntegrator
@@ -122,3 +125,12 @@ def test_selection_on_a_problem_plays_no_more_than_decides_the_safest(violating,
 
     evaluator.play = scripted
     assert (evaluator.select({0: 0, 1: 1, 2: 2})[0], sum(played)) == (chosen, episodes)
+
+
+def test_a_checked_filter_plays_a_large_batch_in_parts_as_it_would_whole(monkeypatch):
+    config = Registry().resolve("di/faith")
+    agent = building.make_trainer(config, Accelerator(enabled=False)).agent
+    whole = Evaluator(config).play(agent, 10, VALIDATION_SEED)
+    monkeypatch.setattr("faith.evaluation.episodes.STATES_AT_ONCE", 4)
+    parts = Evaluator(config).play(agent, 10, VALIDATION_SEED)
+    torch.testing.assert_close(parts.reward, whole.reward, atol=1e-3, rtol=1e-4)

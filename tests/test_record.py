@@ -148,6 +148,17 @@ def test_every_seed_of_the_double_integrator_meets_its_targets(results):
         assert seed["recovered"] >= 99 and seed["excess_harm"] < 1e-4
 
 
+@pytest.mark.parametrize(
+    ("task", "reward", "cost"),
+    [("hopper", 1630, 0.05), ("half-cheetah", 2820, 0.05), ("point-goal", 19.2, 1)],
+)
+def test_faith_meets_its_targets_in_the_real_benchmark(task, reward, cost, checkout):
+    files = Path("data/record/benchmark", task, "faith").glob("seed*/metrics.json")
+    seeds = [json.loads(file.read_text())["metrics"] for file in files]
+    assert len(seeds) == 3
+    assert all(seed["real_reward"] >= reward and seed["real_cost"] <= cost for seed in seeds)
+
+
 def test_the_page_on_everyday_problems_shows_their_record(checkout):
     command = [sys.executable, "benchmarks/everyday.py", "show"]
     page = Path("docs/everyday.md").read_text(encoding="utf-8")
