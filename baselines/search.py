@@ -17,7 +17,7 @@ STATES_AT_ONCE = 4
 class Search(LearnedFilter):
     """Keeps an accepted nominal action, else the nearest accepted sample, else the lowest Q."""
 
-    exportable = False
+    exportable = stateless = False  # it reads h
 
     def __init__(
         self,

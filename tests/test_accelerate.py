@@ -7,6 +7,7 @@ import pytest
 import torch
 from support import TINY, TINY_FAITH, iterate, make_trainer, run
 
+from faith.envs.padding import Padded
 from faith.learning import accelerate, torch_internals
 from faith.learning.accelerate import Accelerator
 from faith.learning.torch_internals import trace
@@ -128,3 +129,12 @@ def test_a_torch_whose_private_parts_have_moved_trains_uncompiled(monkeypatch):
     accelerator, counter = Accelerator(), torch.zeros(())
     accelerator(lambda: counter.add_(1))()
     assert counter == 1 and not accelerator.enabled
+
+
+def test_a_padded_function_draws_no_more_at_its_first_call():
+    padded = Padded(lambda rows: [torch.rand_like(rows)], 4, lambda step: step)
+    draws = []
+    for _ in range(2):
+        torch.manual_seed(0)
+        draws.append(padded(torch.zeros(3))[0].clone())
+    assert torch.equal(*draws)

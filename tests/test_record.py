@@ -28,8 +28,8 @@ from faith.report.metrics import cell
 from faith.report.render import text_files
 from faith.report.results import Results
 from faith.runs import building, storage
-from faith.runs.composing import read_yaml
 from faith.runs.evaluator import Evaluator
+from faith.runs.yaml_file import read_yaml
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 from faith.cli import commands
 from faith.cli.commands import Arguments
 from faith.errors import FaithError, did_you_mean
+from faith.runs.messages import show_messages
 from faith.runs.task import follow_ups, tasks
 
 
@@ -154,9 +155,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         if name not in parsers:
             raise FaithError(f"Unknown command '{name}'.{did_you_mean(name, parsers)}")
         args = parsers[name].parse_intermixed_args(rest)
-
-        from faith.runs.progress import show_messages
-
         show_messages()
         args.run(args)
     except (FaithError, OSError) as error:

@@ -32,7 +32,9 @@ class Padded:
             return self.function(*arguments)
         if not self.inputs:
             self.inputs = [each[:1].repeat_interleave(self.capacity, 0) for each in arguments]
-            self.outputs = [each.contiguous().clone() for each in self.function(*self.inputs)]
+            # Or a resumed run would draw once more than a whole one.
+            with torch.random.fork_rng([self.inputs[0].device] * self.inputs[0].is_cuda):
+                self.outputs = [each.contiguous().clone() for each in self.function(*self.inputs)]
         for padded, values in zip(self.inputs, arguments, strict=True):
             padded[:rows] = values
         self.run()

@@ -11,7 +11,6 @@ from faith.envs.base import Env
 from faith.envs.gym.adapter import Adapter
 from faith.errors import NonFiniteError
 from faith.learning.agent import Agent, Shield
-from faith.learning.checked_filter import CheckedFilter
 
 # Training seeds lie below 2³¹, so no run trains on these starts.
 VALIDATION_SEED = 2**31
@@ -21,7 +20,7 @@ CALIBRATION_SEED = 2**32 - 1
 """The seed of a first calibration. Later ones count down from it."""
 SEED_BLOCK = 128
 STATES_AT_ONCE = 4096
-"""With many more, a checked filter's activations outgrow the processor's cache."""
+"""With many more, a filter's activations outgrow the processor's cache."""
 
 
 class Moment(NamedTuple):
@@ -68,7 +67,7 @@ class Episodes(NamedTuple):
 
 
 def _shielded(shield: Shield, obs: Tensor, nominal: Tensor, harm: Tensor) -> Tensor:
-    if not isinstance(shield, CheckedFilter):  # another may keep a state for each episode
+    if not shield.stateless:
         return shield(obs, nominal, harm)
     parts = (each.split(STATES_AT_ONCE) for each in (obs, nominal, harm))
     return torch.cat(list(map(shield, *parts)))

@@ -14,6 +14,8 @@ class Shield(nn.Module):
     """Turns nominal actions into executed ones. This one changes nothing."""
 
     exportable = True
+    stateless = False
+    """Whether an action follows from its own observation and nominal action alone."""
 
     def __init__(self, env: Env) -> None:
         super().__init__()

@@ -21,6 +21,8 @@ class LearnedFilter(Shield):
     The gains let small networks resolve a boundary far finer than the spread of the states.
     """
 
+    stateless = True
+
     def __init__(
         self,
         env: Env,

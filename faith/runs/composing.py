@@ -8,11 +8,8 @@ from copy import deepcopy
 from dataclasses import asdict, fields
 from functools import cache, cached_property, reduce
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import yaml
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from pydantic import TypeAdapter
 
 import faith
@@ -20,6 +17,10 @@ from faith.errors import FaithError, did_you_mean
 from faith.learning.config import PPOConfig, PriorConfig, SafetyConfig
 from faith.runs import migrations
 from faith.runs.config import START_SHORTHANDS, Experiment, flatten, overlaid, start_from, without
+from faith.runs.yaml_file import read_yaml
+
+if TYPE_CHECKING:  # OmegaConf is slow to import, and plain settings do without it
+    from omegaconf import DictConfig
 
 T = TypeVar("T")
 
@@ -55,13 +56,22 @@ def _explain(error: BaseException, known: Sequence[str]) -> str:
 def refusals(where: str, known: Sequence[str] = ()) -> Iterator[None]:
     try:
         yield
-    except OmegaConfBaseException as error:
-        raise FaithError(f"{where}: {_explain(error, known)}") from None
     except FaithError as error:
         raise FaithError(f"{where}: {error}") from None
+    except Exception as error:
+        from omegaconf.errors import OmegaConfBaseException
+
+        if not isinstance(error, OmegaConfBaseException):
+            raise
+        raise FaithError(f"{where}: {_explain(error, known)}") from None
 
 
 _validator: Any = cache(TypeAdapter)
+
+
+def as_dict(config: Experiment) -> dict[str, Any]:
+    """What `asdict` gives, in a twentieth of its time."""
+    return dict(_validator(Experiment).dump_python(config, warnings=False))
 
 
 def _as_it_stands(schema: type[T], content: dict[str, Any]) -> T | None:
@@ -80,20 +90,10 @@ def typed(where: str, schema: type[T], content: dict[str, Any]) -> T:
     """`content` as an instance of the dataclass `schema`."""
     if instance := _as_it_stands(schema, content):
         return instance
+    from omegaconf import OmegaConf
+
     with refusals(where, [spec.name for spec in fields(cast(Any, schema))]):
         return cast(T, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), content)))
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        # As bytes, so that the parser itself recognises a byte order mark and UTF-16.
-        with path.open("rb") as file, refusals(str(path)):
-            content = OmegaConf.to_container(OmegaConf.load(file))
-    except (yaml.YAMLError, OSError) as error:
-        raise FaithError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict):
-        raise FaithError(f"{path} must hold keys and values, not a list.")
-    return cast(dict[str, Any], content)
 
 
 def _known_keys(*settings: dict[str, Any]) -> list[str]:
@@ -107,19 +107,23 @@ def _with_start(
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """The same settings, with `source` and the other shorthands turned into `start`."""
     keys = {o: re.split(r"[.=]", o.lstrip("+"))[0] for o in overrides}
-    typed_in = OmegaConf.from_dotlist([o.lstrip("+") for o in keys if keys[o] in _DECIDE_START])
-    given: dict[str, Any] = {}
-    for layer in (*layers, cast(dict, OmegaConf.to_container(typed_in))):
+    given, typed_in = dict[str, Any](), []
+    if deciding := [o.lstrip("+") for o in keys if keys[o] in _DECIDE_START]:
+        from omegaconf import OmegaConf
+
+        typed_in = [cast(dict, OmegaConf.to_container(OmegaConf.from_dotlist(deciding)))]
+    for layer in (*layers, *typed_in):
         given = overlaid(given, {key: layer[key] for key in _DECIDE_START if key in layer})
     start = [{"start": start_from(given.pop("learn", True), **given)}]
     rest = [without(layer, *START_SHORTHANDS) for layer in layers]
     return start + rest, [o for o in overrides if keys[o] not in START_SHORTHANDS]
 
 
-def _overridden(config: DictConfig, overrides: Sequence[str], known: list[str]) -> DictConfig:
+def _overridden(config: "DictConfig", overrides: Sequence[str], known: list[str]) -> "DictConfig":
     import hydra
     from hydra.core.config_store import ConfigStore
     from hydra.errors import HydraException
+    from omegaconf import OmegaConf
 
     for override in overrides:
         if "=" not in override and not override.startswith("~"):
@@ -144,7 +148,11 @@ def compose(where: str, layers: list[dict[str, Any]], overrides: Sequence[str]) 
         merged = reduce(overlaid, layers, _DEFAULT_COMPONENTS)
         if not overrides and (experiment := _as_it_stands(Experiment, merged)):
             return experiment
-        config = cast(DictConfig, OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers))
+        from omegaconf import OmegaConf
+
+        config = cast(
+            "DictConfig", OmegaConf.unsafe_merge(OmegaConf.structured(Experiment), *layers)
+        )
         if overrides:
             config = _overridden(config, overrides, known)
         return cast(Experiment, OmegaConf.to_object(config))

@@ -12,12 +12,14 @@ from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.film import film
 from faith.envs.gym.problem import Problem
 from faith.envs.gym.spaces import Spaces
+from faith.envs.padding import Padded
 from faith.errors import FaithError
 from faith.evaluation import episodes as rollouts
 from faith.evaluation.diagnostics import ShieldWatcher
 from faith.evaluation.episodes import Episodes, Watcher
 from faith.evaluation.metrics import Scores, safest, score
-from faith.learning.agent import Agent, Shield
+from faith.learning.accelerate import Accelerator
+from faith.learning.agent import Agent, FixedPolicy, Shield
 from faith.runs import building
 from faith.runs.components import bind
 from faith.runs.config import Experiment
@@ -25,6 +27,7 @@ from faith.runs.progress import Progress
 from faith.runs.torch_settings import torch_settings
 
 AUDIT_BATCH = 2048
+COMPILE_FROM_EPISODES = 100_000
 SCREENING_DIVISOR, FEWEST_SCREENED = 4, 32
 DEAR_SHARE = 0.15
 """Of the steps of training."""
@@ -141,9 +144,17 @@ class Evaluator:
             arrays |= {key: value.numpy() for key, value in swept.items()}
         return arrays
 
+    def _compiled(self, agent: Agent) -> Agent:
+        """The same controller as one native call, if training was compiled."""
+        accelerator = Accelerator(enabled=building.accelerator(self.config).enabled)
+        act = Padded(lambda obs: [agent(obs)], AUDIT_BATCH, accelerator)
+        return Agent(FixedPolicy(lambda obs: act(obs)[0], noise=0), Shield(self.make_env(1)))
+
     def audit(self, agent: Agent, progress: Progress) -> Scores:
         """Scores on `evaluation.audit_episodes` further starts."""
         total, batches = self.config.evaluation.audit_episodes, []
+        if total >= COMPILE_FROM_EPISODES and agent.shield.stateless and not self.problem:
+            agent = self._compiled(agent)
         for index, done in enumerate(range(0, total, AUDIT_BATCH)):
             progress(done / total)
             count = min(AUDIT_BATCH, total - done)

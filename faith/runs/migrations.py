@@ -4,14 +4,13 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 from faith.runs.config import START_SHORTHANDS, overlaid, start_from
+from faith.runs.yaml_file import read_yaml
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_FORMAT_1 = yaml.safe_load(Path(__file__).with_name("format1.yaml").read_bytes())
+_FORMAT_1 = read_yaml(Path(__file__).with_name("format1.yaml"))
 
 
 def renamed(settings: Any, section: str = "") -> Any:

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from filelock import FileLock, Timeout
-
 from faith.errors import FaithError
 from faith.runs import migrations
 
@@ -98,6 +96,8 @@ def read_json(path: Path, *required: str) -> dict[str, Any]:
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Hold `folder` against other processes. The system frees it however this one ends."""
+    from filelock import FileLock, Timeout  # which `faith list` can do without
+
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / LOCK).acquire(blocking=False)

@@ -23,10 +23,10 @@ from faith.harness.record.stages import STEPS, stages_of
 from faith.harness.registry.rows import Registry, Row, in_checkout
 from faith.runs import storage
 from faith.runs.components import task_of
-from faith.runs.composing import read_yaml
 from faith.runs.config import digest, without
 from faith.runs.progress import Progress
 from faith.runs.task import follow_ups
+from faith.runs.yaml_file import read_yaml
 
 log = logging.getLogger(__name__)
 

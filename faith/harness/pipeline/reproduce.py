@@ -59,7 +59,7 @@ def _job(stages: Sequence[Stage], cost: float = 1, always: bool = False) -> Job:
 
 
 def _bring_up_to_date(chains: Sequence[Sequence[Stage]], launch: Launch, workers: int) -> set[str]:
-    """Each chain of stages is one job, and the longest go first. Returns the rows that failed."""
+    """Each chain of stages is one job. Returns the rows that failed."""
     due = [chain for chain in chains if any(stage.is_due() for stage in chain)]
     trains = [isinstance(chain[0], Train) and chain[0].is_due() for chain in due]
     seconds = [
@@ -73,7 +73,11 @@ def _bring_up_to_date(chains: Sequence[Sequence[Stage]], launch: Launch, workers
             outlook = f"Expect about {minutes} min for them, at the speed of the recorded runs."
         log.info("Training %d runs, %d at a time. %s", sum(trains), workers, outlook)
     if due:
-        launch(sorted(map(_job, due, costs), key=lambda job: -job.cost))
+        # Seeds of one row compile the same steps, so side by side one would wait for the other.
+        # The first seed of each row goes first, and otherwise the longest job.
+        turns = [sum(other[0].name == c[0].name for other in due[:i]) for i, c in enumerate(due)]
+        jobs = zip(turns, map(_job, due, costs), strict=True)
+        launch([job for _, job in sorted(jobs, key=lambda each: (each[0] > 0, -each[1].cost))])
     return {chain[0].name for chain in due if any(stage.is_due() for stage in chain)}
 
 

@@ -1,6 +1,5 @@
 """What a result is made from. It is stale when one of these has changed, and only then."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from faith.errors import FaithError
 from faith.harness.record import sources
 from faith.runs import storage
 from faith.runs.components import import_path, task_of
-from faith.runs.composing import DEFAULTS
+from faith.runs.composing import DEFAULTS, as_dict
 from faith.runs.config import Experiment, as_trained, digest, flatten, without
 
 Inputs = dict[str, Any]
@@ -68,7 +67,7 @@ def of_code(step: str, config: Experiment, *further: str, package: bool = True) 
 
 
 def of(step: str, config: Experiment, package: bool = True) -> Inputs:
-    return {"settings": settings_of(step, asdict(config))} | of_code(step, config, package=package)
+    return {"settings": settings_of(step, as_dict(config))} | of_code(step, config, package=package)
 
 
 def of_format_1(step: str, made: dict[str, Any]) -> Inputs:

@@ -23,7 +23,8 @@ IS_CHECKOUT = (ROOT / "experiments").is_dir() and not (ROOT / "faith/experiments
 _OUR_PATHS = tuple(f"{ROOT / folder}{os.sep}" for folder in OUR_FOLDERS)
 _DECIDE_NOTHING = re.compile(
     r"faith\.(api|cli|errors|harness|machine|report"
-    r"|runs\.(checkpoints|components|composing|gif|progress|storage|stored|task))\b"
+    r"|runs\.(checkpoints|components|composing|gif|messages|progress"
+    r"|storage|stored|task|yaml_file))\b"
 )
 _GYMNASIUM = "faith.envs.gym"
 _ENTRY_POINT = re.compile(r"([\w.]+):[\w./-]+")
@@ -108,6 +109,13 @@ def _files_behind(name: str, libraries: set[str], added: list[str]) -> list[_Mod
     return [each for each in chain if str(each.file).endswith(".py")]
 
 
+@cache
+def _is_all_ours(name: str) -> bool:
+    """Cached, since our own modules do not move while a process runs."""
+    modules = _files_behind(name, {"faith"}, []) if name.startswith("faith.") else []
+    return bool(modules) and all(_is_ours(each.name, each.file) for each in modules)
+
+
 def _folders_added(code: str, file: Path) -> list[str]:
     """Where a module that changes `sys.path` may import from: near it, or a folder it names."""
     if not re.search(r"sys\.path\b", code):
@@ -130,9 +138,9 @@ def closure(roots: Iterable[str], ours: bool = True, gymnasium: bool = True) -> 
             if not gymnasium:
                 continue
             pending.append(f"{_GYMNASIUM}.adapter")
+        if not ours and _is_all_ours(name):
+            continue
         for module in _files_behind(name, libraries, added):
-            if not ours and _is_ours(module.name, module.file):
-                continue
             found[module.name] = path = Path(str(module.file))
             package = module.name if module.folders else module.name.rpartition(".")[0]
             code, imported = _parsed(path.read_bytes(), package)

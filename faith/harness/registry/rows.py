@@ -15,8 +15,9 @@ from typing import Any
 
 from faith.errors import FaithError, did_you_mean
 from faith.harness.registry.tables import Table, checked_tables, require_table_name
-from faith.runs.composing import ExperimentFiles, compose, read_yaml, refusals, typed
+from faith.runs.composing import ExperimentFiles, compose, refusals, typed
 from faith.runs.config import Experiment
+from faith.runs.yaml_file import read_yaml
 
 SECTIONS = "analytic", "trained", "derived"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")

@@ -82,12 +82,29 @@ class Avoid(Env):
         self.features, self.harm = buffer(self.obs_size), buffer()
         self.readings: dict[str, Gauge] = {}
         self._sense_rows: Callable[..., Sequence[Tensor]] = self._sensed
+        self._earn_rows: Callable[..., Sequence[Tensor]] = self._earned
+        self._draw_rows: Callable[..., Sequence[Tensor]] = self._drawn
 
     def _sensed(self, scan_errors: Tensor, *state: Tensor) -> Sensed:
         return State(*state).sensed(self.sensing, scan_errors)
 
+    def _earned(
+        self, features: Tensor, qpos: Tensor, targets: Tensor, *step: Tensor
+    ) -> list[Tensor]:
+        """The reward and the tracking error."""
+        parts = {name: features[:, FEATURES[name]] for name in reward.Seen._fields[:5]}
+        seen = reward.Seen(**parts, angles=qpos[:, 7:], targets=targets)
+        error = reward.tracking_error(seen.velocity, seen.command)
+        return [self.reward(seen, error, *step), error]
+
+    def _drawn(self, rows: Tensor) -> list[Tensor]:
+        """A start for each row. It draws at least the usual number, as a compiled step must."""
+        return [each[: len(rows)] for each in self._draw(max(len(rows), USUAL_RESTARTS))]
+
     def accelerate(self, prepare: Prepare) -> None:
         self._sense_rows = Padded(self._sensed, self.num_envs + USUAL_RESTARTS, prepare)
+        self._earn_rows = Padded(self._earned, self.num_envs, prepare)
+        self._draw_rows = Padded(self._drawn, USUAL_RESTARTS, prepare)
 
     def interface(self) -> sensing.G1Interface:
         return self.sensing
@@ -166,15 +183,14 @@ class Avoid(Env):
         count, ended, state = self.num_envs, truncated.nonzero()[:, 0], self.state()
         errors = self._scan_errors(state)
         if len(ended):
-            start = self._draw(len(ended))
+            start = State(*self._draw_rows(ended))
             errors = torch.cat([errors, self._scan_errors(start)])
             state = State(*map(torch.cat, zip(state, start, strict=True)))
         sensed = self._sense_rows(errors, *state)
         now = Sensed(*(values[:count] for values in sensed))
-        features = {name: now.features[:, FEATURES[name]] for name in reward.Seen._fields[:5]}
-        seen = reward.Seen(**features, angles=self.qpos[:, 7:], targets=self.targets)
-        error = reward.tracking_error(seen.velocity, seen.command)
-        earned = self.reward(seen, error, last_targets, now.feet, self.feet, forces)
+        earned, error = self._earn_rows(
+            now.features, self.qpos, self.targets, last_targets, now.feet, self.feet, forces
+        )
         self.readings = {
             "tracking_error": Gauge(error),
             "falls": Gauge(100.0 * fallen, peak=True),
