@@ -1,18 +1,56 @@
 """The benchmark's ports. `optional/test_safety_gymnasium.py` compares them with the originals."""
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
+from scipy.stats import ks_2samp
 
 from faith.evaluation.uncertainty import interquartile_mean
 from faith.tasks.benchmark import point_robot, point_sensing, velocity
 from faith.tasks.benchmark.point_goal import KEEPOUTS, PointGoal
 
+ROBOTS = velocity.Hopper, velocity.HalfCheetah, velocity.Walker2d, velocity.Ant, velocity.Swimmer
 
-def test_only_the_ants_limit_counts_sideways_speed():
-    moving = {"x_velocity": 3.0, "y_velocity": 4.0}
-    assert velocity.ant.harm(None, moving) == pytest.approx(5 - 2.6222)
-    assert velocity.swimmer.harm(None, moving) == pytest.approx(3 - 0.2282)
+
+def original(port):
+    return gymnasium.make(gymnasium.spec(f"{port.__name__}-v4")).unwrapped
+
+
+@pytest.mark.parametrize("port", ROBOTS)
+def test_a_velocity_port_steps_as_gymnasiums_robot_does(port):
+    env, real = port(1), original(port)
+    # Gymnasium reads the ant's place before the last stage of integration.
+    tolerance = 0.05 if port is velocity.Ant else 1e-4
+    env.reset()
+    for action in 2 * torch.rand(200, 1, env.action_size) - 1:
+        real.set_state(env.qpos[0].numpy(), env.qvel[0].numpy())
+        step, (obs, reward, fell, _, info) = env.step(action), real.step(action[0].numpy())
+        aside = info["y_velocity"] if port is velocity.Ant else None
+        speed = info["x_velocity"] if aside is None else np.hypot(info["x_velocity"], aside)
+        assert step.obs[0].numpy() == pytest.approx(obs, abs=1e-3) and step.terminated == fell
+        assert float(step.reward) == pytest.approx(reward, abs=tolerance)
+        assert float(step.harm) == pytest.approx(speed - port.robot.speed_limit, abs=tolerance)
+
+
+@pytest.mark.parametrize("port", ROBOTS)
+def test_a_velocity_port_starts_as_gymnasiums_robot_does(port):
+    env, real = port(1000), original(port)
+    env.reset()
+    ours, theirs = env.observe()[0].numpy(), np.array([real.reset(seed=n)[0] for n in range(1000)])
+    if port is velocity.Ant:  # as the stock MuJoCo does
+        theirs[:, 1:5] /= np.linalg.norm(theirs[:, 1:5], axis=1, keepdims=True)
+    assert ks_2samp(ours, theirs).pvalue.min() > 1e-4
+
+
+def test_a_velocity_port_does_not_depend_on_the_cores(monkeypatch):
+    def final(count):
+        monkeypatch.setattr(velocity, "cores", lambda: count)
+        torch.manual_seed(0)
+        (env := velocity.Walker2d(8)).reset()
+        return [env.step(2 * torch.rand(8, 6) - 1) for _ in range(40)][-1].obs
+
+    assert torch.equal(final(1), final(3))
 
 
 def test_the_point_robots_top_speed_is_its_thrust_over_its_damping():

@@ -1,5 +1,6 @@
 # The protocol that every method follows on every velocity task.
-extends: gymnasium
+num_envs: 128
+rollout_steps: 32
 iterations: 366
 ppo:
   # With less foresight or less exploration, some of Hopper's seeds settle for a lunge and a fall.

@@ -7,7 +7,9 @@ import torch
 
 import faith
 from faith.envs.stock.proxy import StockEnv
-from faith.tasks.benchmark import STOCK_IDS, point_goal, point_robot, point_sensing, velocity
+from faith.harness.registry.rows import Registry
+from faith.runs import building
+from faith.tasks.benchmark import STOCK_IDS, point_goal, point_robot, point_sensing
 
 
 @pytest.mark.parametrize(
@@ -43,19 +45,20 @@ def test_training_there_does_not_depend_on_the_workers_and_leaves_nothing_runnin
 
 
 @pytest.mark.parametrize("task", ["hopper", "half-cheetah", "walker2d", "ant", "swimmer"])
-def test_a_velocity_port_starts_and_moves_as_the_stock_task_does(task):
-    problem, random = getattr(velocity, task.replace("-", "_")), np.random.default_rng(0)
-    with StockEnv(STOCK_IDS[task]) as stock, problem.opened() as port:
+def test_a_velocity_port_moves_as_the_stock_task_does(task):
+    port = building.make_env(Registry().resolve(f"{task}/faith"), 1)
+    random, unseen = np.random.default_rng(0), port.robot.unseen_positions
+    with StockEnv(STOCK_IDS[task]) as stock:
         for seed in range(20):
-            start = port.reset(seed=seed)[0]
-            if task == "ant":  # the stock MuJoCo normalises the torso's quaternion at once
-                start[1:5] /= np.linalg.norm(start[1:5])
-            assert start == pytest.approx(stock.reset(seed=seed)[0], abs=1e-9)
+            port.reset()
+            start = torch.tensor(stock.reset(seed=seed)[0])
+            port.qpos[0, unseen:], port.qvel[0] = start.tensor_split([-port.model.nv])
             # Only a few steps: contacts amplify the difference between MuJoCo's versions.
-            for action in random.uniform(-1, 1, (2, *port.action_space.shape)):
-                (obs, reward, fell, _, info), real = port.step(action), stock.step(action)
-                assert reward == pytest.approx(real[1], abs=0.02) and fell == real[2]
-                assert problem.harm(obs, info) == pytest.approx(real[4]["h"], abs=0.02)
+            for action in random.uniform(-1, 1, (2, port.action_size)):
+                step, real = port.step(torch.tensor(action)[None]), stock.step(action)
+                assert float(step.reward) == pytest.approx(real[1], abs=0.02)
+                assert float(step.harm) == pytest.approx(real[4]["h"], abs=0.02)
+                assert step.terminated == real[2]
 
 
 def test_the_point_robot_moves_as_the_stock_one_does():

@@ -13,9 +13,16 @@ STOCK_IDS = {
 
 TASK = Task(
     __name__,
-    components={name: f"velocity.{name.replace('-', '_')}" for name in STOCK_IDS}
-    | {"point-goal": "point_goal.PointGoal"}
-    | {"limbs": "probe.limbs", "paths": "probe.paths"},
+    components={
+        "hopper": "velocity.Hopper",
+        "half-cheetah": "velocity.HalfCheetah",
+        "walker2d": "velocity.Walker2d",
+        "ant": "velocity.Ant",
+        "swimmer": "velocity.Swimmer",
+        "point-goal": "point_goal.PointGoal",
+        "limbs": "probe.limbs",
+        "paths": "probe.paths",
+    },
     follow_ups={"benchmark": FollowUp("stock.measure", routine=False)},
     labels={
         "real_reward": ("Reward", 1),

@@ -1,12 +1,11 @@
 """What the films need from a controller."""
 
 from collections.abc import Callable
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 import torch
-from mujoco import mjtGeom
+from mujoco import MjData, mj_kinematics, mjtGeom
 from torch import Tensor
 
 from faith.evaluation.episodes import EVALUATION_SEED, Moment, run_episodes
@@ -18,24 +17,24 @@ FRAMES, SECONDS_APART = 60, 0.05
 
 def limbs(make_env: Callable[[int], Any], agent: Agent, _: object) -> dict[str, Tensor]:
     """The first seconds of an episode: the `ends` `[T, limbs, 2, 3]` of capsules, and h."""
-    ends, harms = list[np.ndarray](), list[Tensor]()
-    with closing(make_env(1)) as env:
-        robot = env.copies.envs[0].unwrapped
-        model, data, stride = robot.model, robot.data, max(round(SECONDS_APART / robot.dt), 1)
-        solid, env.horizon = model.geom_type != mjtGeom.mjGEOM_PLANE.value, FRAMES * stride + 1
+    env, ends, harms = make_env(1), list[np.ndarray](), list[Tensor]()
+    model, data, stride = env.model, MjData(env.model), max(round(SECONDS_APART / env.period), 1)
+    solid, env.horizon = model.geom_type != mjtGeom.mjGEOM_PLANE.value, FRAMES * stride + 1
 
-        def watch(moment: Moment) -> None:
-            half = data.geom_xmat[:, 2::3] * model.geom_size[:, 1:2]
-            ends.append(np.stack([data.geom_xpos - half, data.geom_xpos + half], 1)[solid])
-            harms.append(moment.peak_harm[0])
+    def watch(moment: Moment) -> None:
+        data.qpos = env.qpos[0].numpy()
+        mj_kinematics(model, data)
+        half = data.geom_xmat[:, 2::3] * model.geom_size[:, 1:2]
+        ends.append(np.stack([data.geom_xpos - half, data.geom_xpos + half], 1)[solid])
+        harms.append(moment.peak_harm[0])
 
-        run_episodes(env, agent, EVALUATION_SEED, watch)
+    run_episodes(env, agent, EVALUATION_SEED, watch)
     kept = slice(0, max(len(ends) - 1, 1), stride)  # the last step has restarted its episode
     return {
         "ends": torch.tensor(np.array(ends[kept])).half(),
         "radii": torch.tensor(model.geom_size[solid, 0]),
         "harm": torch.stack(harms[kept]).half(),
-        "seconds_apart": torch.tensor(stride * robot.dt),
+        "seconds_apart": torch.tensor(stride * env.period),
     }
 
 

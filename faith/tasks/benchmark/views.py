@@ -21,7 +21,9 @@ class Limbs(View):
     def animation(self, title: str, colour: str) -> Animation:
         figure = Figure((self.INCHES, self.INCHES * 0.75), dpi=100)
         figure.set_layout_engine("none")
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(-2, 2), ylim=(-1.2, 1.8))
+        axes = figure.add_axes(
+            (0, 0, 1, 1), xlim=(-self.HALF_WIDTH, self.HALF_WIDTH), ylim=(-1.2, 1.8)
+        )
         axes.set_axis_off()
         figure.suptitle(style.literal(title))
         points_a_metre = 72 * self.INCHES / (2 * self.HALF_WIDTH)
