@@ -40,7 +40,28 @@ def test_pairing_removes_what_the_starts_share():
 
 
 def test_a_rate_with_no_violation_is_still_uncertain():
-    assert 2 < uncertainty.mean(np.full((3, 128), 100.0), rate=True).reach < 3
+    low, high = uncertainty.mean(np.full((3, 128), 100.0), rate=True).interval
+    assert 97 < low < 98 and high == 100
+
+
+def test_rows_from_the_same_runs_are_paired_seed_by_seed():
+    record("car/faith", 18.0, 20.0, 22.0)
+    record("car/fixed-filter", 17.5, 19.5, 21.5)
+    found = verdicts()["car-fixed-filter"]
+    assert found.verdict == "reproduced" and "(+0.50 to +0.50)" in found.note
+    assert "weights of car/faith are not independent" in found.note
+
+
+def test_failing_to_find_a_difference_reproduces_nothing():
+    record("car/faith", 14.2, 19.2, 24.2)
+    record("car/literal-no-filtered-dynamics", 20, 20, 20)
+    record("car/no-filtered-dynamics", 15, 15, 15)
+    record("car/fixed-filter", 19.2, 19.2, 19.2)
+    found = verdicts()
+    assert found["table4.faith.reward"].verdict == "inconclusive"
+    assert found["car-fixed-filter"].verdict == "inconclusive"
+    # The paper's 8.96 ± 5.21 over three seeds could have come from 15.
+    assert found["table4.no-filtered-dynamics.reward"].verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("seed_spread", [0.05, 3])
@@ -78,7 +99,9 @@ def test_an_ordering_needs_a_gap_beyond_noise():
     record("car/fixed-filter", 15.0, 15.1, 15.2)
     found = verdicts()
     assert found["car-filtered-dynamics-reward"].verdict == "reproduced"
-    assert found["car-double-lambda"].verdict == "not reproduced"
+    assert found["car-double-lambda"].verdict == "inconclusive"
+    record("car/lambda-double", 20.0, 20.1, 20.2)
+    assert verdicts()["car-double-lambda"].verdict == "not reproduced"
     assert found["car-fixed-filter"].verdict == "not reproduced"
     assert "+5.00" in found["car-fixed-filter"].note
 
@@ -111,7 +134,8 @@ def test_table1_fills_in_once_its_rows_are_recorded():
     shown = tables.build(Results())["table1"].rows[5]
     assert shown == ["FAITH", "100.00", "99.95", "99.00 ± 0.58", "2365 ± 345"]
     found = verdicts()
-    assert found["table1.faith.safety"].verdict == "reproduced"
+    assert found["table1.faith.safety"].verdict == "inconclusive"  # on 128 starts
+    assert "one seed" in found["table1.faith.safety"].note
     assert found["table1.faith.reward"].verdict == "not comparable"
     assert found["table1.no-filter.safety"].verdict == "calibrated"
     assert (found["walk-keeps-reward"].ours, found["walk-keeps-reward"].verdict) == (
@@ -127,6 +151,7 @@ def test_table1_fills_in_once_its_rows_are_recorded():
         ("statements: {a: {rule: bests, experiment: di/faith}}", "a needs a rule"),
         ("statements: {a: {rule: beats, experiment: di/faith}}", "a needs `others`"),
         ("statements: {a: {metric: rewrad}}", "Did you mean 'reward'"),
+        ("tolerances: {di: {safty: 1}}", "Did you mean 'safety'"),
         ("statements: {a: {rool: beats}}", "rool"),
         ("numbers: {t: {rows: {di/faith: {values: {safety: high}}}}}", "'high' is not a number"),
     ],

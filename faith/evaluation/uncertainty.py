@@ -4,6 +4,7 @@ A sample is `[seeds, starts]`. Every seed meets the same starts, so more seeds d
 second source away.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from scipy.special import betaincinv, stdtrit
 
 CONFIDENCE = 0.95
+ANY, RATE, RATE_DIFFERENCE = (-math.inf, math.inf), (0.0, 100.0), (-100.0, 100.0)
 
 # Imagined starts that enter a rate's variance, which a run with no violation would put at zero:
 # Agresti and Coull's for one rate, Bonett and Price's for a paired difference.
@@ -28,6 +30,8 @@ class Estimate:
     value: float
     from_seeds: tuple[Noise, ...] = ()
     from_starts: tuple[Noise, ...] = ()
+    limits: tuple[float, float] = ANY
+    """What the true value can be."""
 
     @property
     def reach(self) -> float:
@@ -41,7 +45,8 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.value - self.reach, self.value + self.reach
+        least, most = self.limits
+        return max(self.value - self.reach, least), min(self.value + self.reach, most)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The difference of two independent estimates."""
@@ -69,15 +74,21 @@ def noise_of_rate(percent: float, starts: float) -> tuple[Noise, ...]:
 
 def mean(sample: np.ndarray, rate: bool = False) -> Estimate:
     from_starts = _noise(sample.mean(0), _FOR_A_RATE * rate)
-    return Estimate(float(sample.mean()), _noise(sample.mean(1)), from_starts)
+    return Estimate(
+        float(sample.mean()), _noise(sample.mean(1)), from_starts, RATE if rate else ANY
+    )
 
 
-def difference(first: np.ndarray, second: np.ndarray, rate: bool = False) -> Estimate:
-    """`first` − `second`, paired start by start. Their seeds are independent."""
+def difference(
+    first: np.ndarray, second: np.ndarray, rate: bool = False, same_runs: bool = False
+) -> Estimate:
+    """`first` − `second`, paired start by start, and with `same_runs` also seed by seed."""
+    by_seed = first.mean(1), second.mean(1)
     return Estimate(
         float(first.mean() - second.mean()),
-        _noise(first.mean(1)) + _noise(second.mean(1)),
+        _noise(np.subtract(*by_seed)) if same_runs else _noise(by_seed[0]) + _noise(by_seed[1]),
         _noise(first.mean(0) - second.mean(0), _FOR_PAIRED_RATES * rate),
+        RATE_DIFFERENCE if rate else ANY,
     )
 
 

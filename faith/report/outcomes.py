@@ -18,6 +18,8 @@ class Outcomes:
     seeds: Sequence[Evaluated]
     common_failures: Sequence[int] | None = None
     """Where feasibility is unknown, peak harm is over these episodes."""
+    runs: Sequence[tuple[str, int]] = ()
+    """The experiment and seed of the first training that each seed's weights come from."""
 
     @property
     def tables(self) -> list[np.ndarray]:
@@ -38,5 +40,10 @@ class Outcomes:
     def same_starts(self, other: "Outcomes") -> bool:
         return self.seeds[0].same_starts(other.seeds[0])
 
+    def shares_runs(self, other: "Outcomes") -> bool:
+        whole = all(len(each.tables) == len(each.runs) for each in (self, other))
+        return whole and self.runs == other.runs
+
     def minus(self, other: "Outcomes", metric: str) -> Estimate:
-        return uncertainty.difference(self.sample(metric), other.sample(metric), metric == "safety")
+        samples = self.sample(metric), other.sample(metric)
+        return uncertainty.difference(*samples, metric == "safety", self.shares_runs(other))

@@ -26,8 +26,6 @@ def _intervals(result: Result) -> Table:
     rows = []
     for metric in filter(result.values, METRICS):
         low, high = result.outcomes.mean(metric).interval
-        if metric == "safety":
-            low, high = max(low, 0), min(high, 100)
         interval = f"{metrics.number(low, metric)} to {metrics.number(high, metric)}"
         rows.append([metrics.title(metric), result.cell(metric), interval])
     return Table("", ["Metric", "Mean", "95% interval"], rows)

@@ -56,6 +56,8 @@ class Result:
     failures: list[int] | None = None
     """The common-failure subset, if its table has one."""
     presentation: Presentation = field(default_factory=Presentation)
+    origin: str | None = None
+    """The row whose training its weights come from: the first of its sources, or itself."""
 
     @property
     def label(self) -> str:
@@ -90,9 +92,9 @@ class Result:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return Outcomes(
-            self.marked(self.row.name), [each.episodes() for each in self.records], self.failures
-        )
+        episodes = [each.episodes() for each in self.records]
+        runs = [(self.origin or self.row.name, seed) for seed in self.by_seed]
+        return Outcomes(self.marked(self.row.name), episodes, self.failures, runs)
 
 
 class Results:
@@ -165,6 +167,7 @@ class Results:
             table.spread if table else "seeds",
             failures,
             presentation,
+            self.registry.lineage(name)[-1].name,
         )
 
     def of(self, name: str) -> Result:

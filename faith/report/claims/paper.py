@@ -78,12 +78,23 @@ class Statement(Judged):
     metric: str = "safety"
     others: list[str] = field(default_factory=list)
     not_comparable: str | None = None
+    tolerance: float | None = None
+    """In place of its task's. A `ratio` has only this one."""
 
 
 @dataclass
 class Paper:
+    tolerances: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each task and metric, the largest difference that does not matter."""
     numbers: dict[str, PaperTable] = field(default_factory=dict)
     statements: dict[str, Statement] = field(default_factory=dict)
+
+    def tolerance(self, experiment: str, metric: str) -> float:
+        return self.tolerances.get(experiment.partition("/")[0], {}).get(metric, 0.0)
+
+    def gives(self, experiment: str, metric: str) -> bool:
+        rows = (table.rows.get(experiment) for table in self.numbers.values())
+        return any(row and metric in row.values for row in rows)
 
     def printed(self, experiment: str, metric: str) -> Printed:
         for table in self.numbers.values():

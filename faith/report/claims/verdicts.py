@@ -12,11 +12,13 @@ from faith.report.outcomes import METRICS
 from faith.report.results import Result, Results
 
 REPRODUCED, BETTER, NOT_REPRODUCED = "reproduced", "better", "not reproduced"
+INCONCLUSIVE = "inconclusive"
 CALIBRATED, NOT_COMPARABLE, NOT_RUN = "calibrated", "not comparable", "not run"
 MEANINGS = {
-    REPRODUCED: "agrees with the paper within sampling noise",
+    REPRODUCED: "our whole interval is within the tolerance of the paper, or shows the effect",
     BETTER: "differs from it beyond noise, in FAITH's favour",
-    NOT_REPRODUCED: "differs from it, or does not show the effect claimed",
+    NOT_REPRODUCED: "differs from it by more than the tolerance, or rules out the effect claimed",
+    INCONCLUSIVE: "the data cannot decide, either way",
     CALIBRATED: "we fitted the task to it, so it proves nothing",
     NOT_COMPARABLE: "cannot be compared, for the reason given",
     NOT_RUN: "has no current record",
@@ -47,6 +49,15 @@ def _lacking(needed: list[Result], metric: str) -> str | None:
     return None
 
 
+def _caveats(compared: list[Result]) -> Iterator[str]:
+    if any(len(each.by_seed) == 1 and each.row.section != "analytic" for each in compared):
+        yield "This is one seed, so what another might do is not counted."
+    origins = [each.origin for each in compared]
+    for origin in dict.fromkeys(origins):
+        if origins.count(origin) > 1:
+            yield f"Rows that come from the weights of {origin} are not independent."
+
+
 def _decide(
     claim: Judged,
     needed: list[Result],
@@ -63,12 +74,14 @@ def _decide(
     if claim.calibrated:
         return ours, CALIBRATED, claim.calibrated
     found = rule()
-    ours = found.ours or ours
+    ours, note = found.ours or ours, " ".join([found.seen, *_caveats(needed)])
     if found.holds:
-        return ours, REPRODUCED, found.seen
+        return ours, REPRODUCED, note
     if found.exceeds and claim.recommended:
-        return ours, BETTER, found.seen
-    return ours, NOT_REPRODUCED, f"{found.seen} {claim.why}".strip()
+        return ours, BETTER, note
+    if found.holds is None:
+        return ours, INCONCLUSIVE, note
+    return ours, NOT_REPRODUCED, f"{note} {claim.why}".strip()
 
 
 def _require_metric(entry: str, metric: str, known: Collection[str]) -> None:
@@ -86,7 +99,8 @@ def _numbers(results: Results) -> Iterator[Verdict]:
                 _require_metric(name, metric, METRICS)
                 parse(printed)
                 needed = [result, oracle] if oracle and metric != "safety" else [result]
-                rule = partial(rules.same_number, table, result, metric, oracle)
+                tolerance = results.paper.tolerance(name, metric)
+                rule = partial(rules.same_number, table, result, metric, oracle, tolerance)
                 ours, verdict, note = _decide(
                     row, needed, metric, table.not_comparable.get(metric), rule
                 )
@@ -129,6 +143,9 @@ def _statement(key: str, claim: Statement, results: Results) -> Verdict:
 
 
 def judge(results: Results) -> list[Verdict]:
+    for task, tolerances in results.paper.tolerances.items():
+        for metric in tolerances:
+            _require_metric(f"tolerances.{task}", metric, metrics.columns())
     statements = (
         _statement(key, claim, results) for key, claim in results.paper.statements.items()
     )

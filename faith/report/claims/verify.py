@@ -8,7 +8,7 @@ import textwrap
 
 from faith.errors import FaithError
 from faith.report.claims import verdicts
-from faith.report.claims.verdicts import HOLDING, NOT_REPRODUCED, Verdict
+from faith.report.claims.verdicts import HOLDING, INCONCLUSIVE, NOT_REPRODUCED, Verdict
 from faith.report.formats import Table
 from faith.report.render import CLAIMS, require_record
 from faith.report.results import Results
@@ -35,7 +35,7 @@ def _listing(judged: list[Verdict]) -> str:
     notes = [
         textwrap.fill(f"{v.id} ({v.claim}): {v.note}", 100, subsequent_indent="    ")
         for v in judged
-        if v.verdict == NOT_REPRODUCED
+        if v.verdict in (NOT_REPRODUCED, INCONCLUSIVE)
     ]
     counts = ", ".join(f"{count} {kind}" for kind, count in verdicts.tally(judged).items())
     table = Table("", ["Claim", "Verdict", "Paper", "Ours"], rows).text()
