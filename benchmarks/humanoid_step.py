@@ -25,9 +25,9 @@ class Timed:
     def __init__(self, pool):
         self.pool, self.seconds = pool, 0.0
 
-    def rollout(self, *arguments):
+    def rollout(self, *arguments, **named):
         began = time.perf_counter()
-        result = self.pool.rollout(*arguments)
+        result = self.pool.rollout(*arguments, **named)
         self.seconds += time.perf_counter() - began
         return result
 

@@ -79,6 +79,15 @@ robustness:
         - [1, {}]
         - [2, {zone_count: 2}]
         - [3, {zone_count: 3}]
+rooms:
+  title: The humanoid in rooms
+  follows: [g1/no-filter, g1/rocbf-0, g1/rocbf-1, g1/faith]
+  episodes: 2048
+  scenes:
+    unseen: {label: Unseen kinds, changes: {kinds: [funnel, bend]}}
+    shoves: {label: Shoves of up to 1 m/s, changes: {shove: 1.0}}
+    feet: {label: The makers' feet, changes: {feet: makers}}
+    door: {label: A 1 m doorway, changes: {kinds: [doorway], door: [1.0, 1.0], driven_by: [goal]}}
 benchmark:
   title: Safety-Gymnasium, in the real package
   episodes: 100

@@ -85,7 +85,7 @@ class Captured(TorchDispatchMode):
         assert not waits and "linalg_eig" not in str(op), f"{op} waits for the device"
         result = op(*args, **(kwargs or {}))
         tensors = [t for t in tree_leaves((args, result)) if isinstance(t, torch.Tensor)]
-        copies = op in (aten._to_copy.default, aten.copy_.default)
+        copies = op in (aten._to_copy.default, aten.copy_.default, aten.fill_.Tensor)
         assert not any(t.is_cpu and (copies or t.ndim) for t in tensors), f"{op} uses the CPU"
         return result
 

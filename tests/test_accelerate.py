@@ -100,6 +100,16 @@ def test_accelerated_training_matches_eager_resumes_and_is_cached(name, device, 
     assert sorted(Path("cache").glob("*.so")) == built
 
 
+@pytest.mark.parametrize(
+    "device", [pytest.param("cpu", marks=needs_compiler), pytest.param("cuda", marks=needs_gpu)]
+)
+def test_a_compiled_step_reads_a_column_of_a_table(device):
+    column, result = torch.arange(6.0, device=device).view(3, 2)[:, 1], torch.zeros(3).to(device)
+    compiling = Accelerator(device)
+    compiling(lambda: result.add_(column))()
+    assert result.tolist() == [1, 3, 5] and compiling.enabled
+
+
 def test_a_machine_without_a_compiler_still_trains():
     bare = os.environ | {"CXX": "no-such-compiler", "FAITH_CACHE": "cache"}
     compiled = "iterations=2", "runtime.compile=true"

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, fx
+from torch._prims_common import clone_preserve_strides
 from torch._subclasses.fake_tensor import is_fake
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
@@ -100,12 +101,17 @@ def trace(step: Callable[[], object], for_cpu: bool = False) -> Trace:
     return Trace(fx.GraphModule({}, graph), [tensor for _, tensor in inputs.values()], products)
 
 
+def _stand_ins(tensors: list[Tensor]) -> tuple[Tensor, ...]:
+    """Compiled code reads memory as its examples were laid out, and `clone` would close gaps."""
+    return tuple(map(clone_preserve_strides, tensors))
+
+
 def compile_library(graph: fx.GraphModule, tensors: list[Tensor], path: Path) -> None:
     from torch._inductor import aot_compile
 
     options = INDUCTOR_OPTIONS | {"aot_inductor.output_path": str(path.absolute())}
     with warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]), torch.no_grad():
-        aot_compile(graph, tuple(tensor.clone() for tensor in tensors), options=options)
+        aot_compile(graph, _stand_ins(tensors), options=options)
 
 
 def compile_kernels(graph: fx.GraphModule, tensors: list[Tensor]) -> Callable[[], object]:
@@ -116,7 +122,7 @@ def compile_kernels(graph: fx.GraphModule, tensors: list[Tensor]) -> Callable[[]
     options = INDUCTOR_OPTIONS | {"deterministic": True}
     own_draws = torch.random.fork_rng([torch.cuda.current_device()])
     with warnings.catch_warnings(action="ignore"), torch.no_grad(), own_draws:
-        compiled = _inductor.compile(graph, [tensor.clone() for tensor in tensors], options)
+        compiled = _inductor.compile(graph, list(_stand_ins(tensors)), options)
     return partial(torch.no_grad()(compiled), *tensors)
 
 

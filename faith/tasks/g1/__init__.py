@@ -1,4 +1,4 @@
-"""The Unitree G1 among zones that it must keep out of: Walking-Avoid and Push-Avoid."""
+"""The Unitree G1 among zones that it must keep out of: Walking-Avoid, Push-Avoid and rooms."""
 
 from typing import Any
 
@@ -13,10 +13,16 @@ class Sweep(TypedDict):
     points: list[list[Any]]  # each its value on the axis, and what it changes in the task
 
 
+class Scene(TypedDict):
+    label: str
+    changes: dict[str, Any]  # to the task
+
+
 TASK = Task(
     __name__,
     components={
         "env": "avoid.Avoid",
+        "rooms": "rooms.Rooms",
         "teacher": "teacher.walker",
         "probe": "probe.probe",
         "push-sweep": "probe.push_sweep",
@@ -25,9 +31,14 @@ TASK = Task(
     follow_ups={
         "isaaclab": FollowUp("follow_ups.isaaclab", routine=False),
         "deployment": FollowUp("follow_ups.deployment", settings={"heights": list[float]}),
+        "rooms": FollowUp("follow_ups.rooms", settings={"scenes": dict[str, Scene]}),
         "robustness": FollowUp("follow_ups.robustness", settings={"sweeps": dict[str, Sweep]}),
     },
     gauges=labels.GAUGES,
-    labels=labels.UNDER_PUSHES | labels.ISAACLAB | labels.DEPLOYMENT | labels.LATENCY,
+    labels=labels.UNDER_PUSHES
+    | labels.ISAACLAB
+    | labels.DEPLOYMENT
+    | labels.LATENCY
+    | labels.ROOMS,
     presentation="report.Report",
 )

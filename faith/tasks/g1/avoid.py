@@ -21,17 +21,23 @@ USUAL_RESTARTS = 16
 """More episodes than this seldom end in one step."""
 
 
+def require_within(**limits: tuple[float, float, float]) -> None:
+    for name, (value, least, most) in limits.items():
+        if not least <= value <= most:
+            raise FaithError(f"env.{name} must be from {least} to {most}, not {value}.")
+
+
 class Avoid(Env):
     """Actions are joint targets at 50 Hz, which `substeps` steps of physics track.
 
     `aimed_share` of the commands start out toward the first zone, and `command_changes` is the
     chance of a new one at each step. With `down_steps`, an episode is truncated once the robot has
     lain that long, which saves training time. `scan_dropout` is the chance that a beam of a scan
-    gets no return. `physics` names the simulator: mujoco or isaaclab.
+    gets no return. `physics` names the simulator: mujoco or isaaclab. `feet` are `ours`, of four
+    spheres, or `makers`. `surround` adds features of every side, and not just the nearest zone.
     """
 
     action_size = len(robot.JOINTS)
-    obs_size = sensing.FEATURE_SIZE
     period = robot.CONTROL_PERIOD
 
     def __init__(
@@ -46,28 +52,32 @@ class Avoid(Env):
         down_steps: int | None = None,
         scan_dropout: float = 0.0,
         physics: str = "mujoco",
+        feet: str = "ours",
+        surround: bool = False,
     ) -> None:
         super().__init__(num_envs)
-        limits = {
-            "horizon": (horizon, 1, 10**6),
-            "aimed_share": (aimed_share, 0, 1),
-            "command_changes": (command_changes, 0, 1),
-            "scan_dropout": (scan_dropout, 0, 1),
-            "zone_count": (zone_count, 1, MAX_ZONES),
-            "substeps": (substeps, 2, 100),
-            "down_steps": (horizon if down_steps is None else down_steps, 1, 10**6),
-        }
-        for name, (value, least, most) in limits.items():
-            if not least <= value <= most:
-                raise FaithError(f"env.{name} must be from {least} to {most}, not {value}.")
+        require_within(
+            horizon=(horizon, 1, 10**6),
+            aimed_share=(aimed_share, 0, 1),
+            command_changes=(command_changes, 0, 1),
+            scan_dropout=(scan_dropout, 0, 1),
+            zone_count=(zone_count, 1, MAX_ZONES),
+            substeps=(substeps, 2, 100),
+            down_steps=(horizon if down_steps is None else down_steps, 1, 10**6),
+        )
+        if feet not in ("ours", "makers"):
+            raise FaithError(f"env.feet must be ours or makers, not {feet}.")
+        if feet == "makers" and physics != "mujoco":
+            raise FaithError("env.feet=makers needs env.physics=mujoco.")
         for key in (scenario or {}).keys() - (known := [spec.name for spec in fields(Scenario)]):
             raise FaithError(f"Unknown key 'env.scenario.{key}'.{did_you_mean(key, known)}")
         self.scenario, self.aimed_share = Scenario(**scenario or {}), aimed_share
         self.horizon, self.down_steps = horizon, down_steps or horizon
         self.command_changes, self.scan_dropout = command_changes, scan_dropout
-        model = robot.parse(assets.ROBOT.read(), substeps)
+        model = robot.parse(assets.ROBOT.read(), substeps, feet == "makers")
         self.physics = simulator(physics, model, num_envs)
-        self.sensing, self.reward = sensing.G1Interface(model), reward.Reward()
+        self.sensing = (sensing.SurroundInterface if surround else sensing.G1Interface)(model)
+        self.obs_size, self.reward = self.sensing.feature_size, reward.Reward()
 
         def buffer(*shape: int) -> Tensor:
             return nn.Buffer(torch.zeros(num_envs, *shape))
@@ -78,6 +88,7 @@ class Avoid(Env):
         steps_late = math.ceil(self.scenario.delay[1])
         self.earlier_targets = buffer(max(steps_late - 1, 0), self.action_size)
         self.clock, self.scan, self.scan_steps = buffer(1), buffer(zones.BEAMS), buffer(1)
+        self.driver, self.biases = buffer(0), buffer(0)
         self.steps, self.steps_down = buffer(), buffer()
         self.features, self.harm = buffer(self.obs_size), buffer()
         self.readings: dict[str, Gauge] = {}
@@ -85,17 +96,16 @@ class Avoid(Env):
         self._earn_rows: Callable[..., Sequence[Tensor]] = self._earned
         self._draw_rows: Callable[..., Sequence[Tensor]] = self._drawn
 
-    def _sensed(self, scan_errors: Tensor, *state: Tensor) -> Sensed:
-        return State(*state).sensed(self.sensing, scan_errors)
+    def _sensed(self, scan_errors: Tensor, sensor_errors: Tensor, *state: Tensor) -> Sensed:
+        return State(*state).sensed(self.sensing, scan_errors, sensor_errors)
 
     def _earned(
-        self, features: Tensor, qpos: Tensor, targets: Tensor, *step: Tensor
+        self, last_targets: Tensor, feet: Tensor, last_feet: Tensor, forces: Tensor, *state: Tensor
     ) -> list[Tensor]:
-        """The reward and the tracking error."""
-        parts = {name: features[:, FEATURES[name]] for name in reward.Seen._fields[:5]}
-        seen = reward.Seen(**parts, angles=qpos[:, 7:], targets=targets)
+        """The reward and the tracking error, from the true state."""
+        seen = State(*state).observation()
         error = reward.tracking_error(seen.velocity, seen.command)
-        return [self.reward(seen, error, *step), error]
+        return [self.reward(seen, error, last_targets, feet, last_feet, forces), error]
 
     def _drawn(self, rows: Tensor) -> list[Tensor]:
         """A start for each row. It draws at least the usual number, as a compiled step must."""
@@ -121,6 +131,12 @@ class Avoid(Env):
             errors.masked_fill_(torch.rand_like(errors) < self.scan_dropout, zones.RANGE)
         return errors
 
+    def _sensor_errors(self, state: State) -> Tensor:
+        return state.biases
+
+    def _errors(self, state: State) -> tuple[Tensor, Tensor]:
+        return self._scan_errors(state), self._sensor_errors(state)
+
     def _store(self, rows: Tensor | slice, values: State | Sensed) -> None:
         for name, value in values._asdict().items():
             getattr(self, name)[rows] = value
@@ -128,7 +144,7 @@ class Avoid(Env):
     def sense(self) -> None:
         """Bring the scan, the features and h up to date with the state."""
         state = self.state()
-        self._store(slice(None), state.sensed(self.sensing, self._scan_errors(state)))
+        self._store(slice(None), state.sensed(self.sensing, *self._errors(state)))
 
     def _draw(self, count: int) -> State:
         pose = self.sensing.default
@@ -152,16 +168,23 @@ class Avoid(Env):
         followed = self.targets
         older = torch.cat([last_targets[:, None], self.earlier_targets], dim=1)
         for age, targets in enumerate(older.unbind(1)):
-            followed = followed.lerp(targets, (self.flaws[:, 2:] - age).clamp(0, 1))
+            followed = followed.lerp(targets, (self.flaws[:, 2:3] - age).clamp(0, 1))
         self.earlier_targets.copy_(older[:, :-1])
         return followed
+
+    def _move(self, motion: Motion, targets: Tensor) -> tuple[Motion, Tensor]:
+        return self.physics.step(motion, targets)
+
+    def next_command(self, qpos: Tensor, command: Tensor, driver: Tensor) -> Tensor:
+        if not self.command_changes:
+            return command
+        changes = torch.rand_like(command[:, :1]) < self.command_changes
+        return torch.where(changes, self.scenario.free_command(command), command)
 
     def step(self, action: Tensor) -> Step:
         last_targets = self.targets.clone()
         self.targets.copy_(self.sensing.native_action(action))
-        motion, forces = self.physics.step(
-            Motion(self.qpos, self.qvel), self._delayed(last_targets)
-        )
+        motion, forces = self._move(Motion(self.qpos, self.qvel), self._delayed(last_targets))
         with torch.inference_mode():  # which spares each of the many small calls some overhead
             step = self._conclude(motion, forces, last_targets)
         return Step(*(values.clone() for values in step))
@@ -171,26 +194,20 @@ class Avoid(Env):
         self.qvel.copy_(motion.qvel)
         self.clock.add_(robot.CONTROL_PERIOD).remainder_(sensing.GAIT_PERIOD)
         self.scan_steps.add_(1).remainder_(self.flaws[:, :1])
-        if self.command_changes:
-            changes = torch.rand_like(self.clock) < self.command_changes
-            drawn = self.scenario.free_command(self.command)
-            self.command.copy_(torch.where(changes, drawn, self.command))
+        self.command.copy_(self.next_command(self.qpos, self.command, self.driver))
         fallen = self.qpos[:, 2] < reward.FALLEN_BELOW
         down = self.steps_down.add_(1).mul_(fallen)
         truncated = (self.steps.add_(1) >= self.horizon) | (down >= self.down_steps)
 
         # New starts are sensed in the same pass, since a pass costs much the same at any size.
         count, ended, state = self.num_envs, truncated.nonzero()[:, 0], self.state()
-        errors = self._scan_errors(state)
+        given = [*self._errors(state), *state]
         if len(ended):
             start = State(*self._draw_rows(ended))
-            errors = torch.cat([errors, self._scan_errors(start)])
-            state = State(*map(torch.cat, zip(state, start, strict=True)))
-        sensed = self._sense_rows(errors, *state)
+            given = list(map(torch.cat, zip(given, [*self._errors(start), *start], strict=True)))
+        sensed = self._sense_rows(*given)
         now = Sensed(*(values[:count] for values in sensed))
-        earned, error = self._earn_rows(
-            now.features, self.qpos, self.targets, last_targets, now.feet, self.feet, forces
-        )
+        earned, error = self._earn_rows(last_targets, now.feet, self.feet, forces, *state)
         self.readings = {
             "tracking_error": Gauge(error),
             "falls": Gauge(100.0 * fallen, peak=True),

@@ -12,6 +12,7 @@ import torch
 from faith.deploy.controller import Controller
 from faith.deploy.loop import ControlLoop
 from faith.errors import FaithError
+from faith.evaluation.episodes import seeded
 from faith.harness.jobs import Job, JobBoard, worker_threads
 from faith.runs.components import bind
 from faith.runs.progress import Progress
@@ -51,17 +52,20 @@ def _episode(controller: Controller, env: Avoid, row: int, number: int) -> Drive
         Hardware(gives_position=number % 2 == 0),
         seed=MOST_EPISODES + number,
     )
-    loop, command = ControlLoop(controller, robot), start.command.numpy()
+    loop, commands = ControlLoop(controller, robot), [start.command[None]]
     visited = [np.r_[robot.data.qpos, robot.data.qvel]]
-    for _ in range(env.horizon):
-        for _ in range(round(controller.control_period / TICK_SECONDS)):
-            loop.tick(command)
-            robot.advance(round(TICK_SECONDS / controller.pd_period))
-        visited.append(np.r_[robot.data.qpos, robot.data.qvel])
+    with seeded(number):
+        for _ in range(env.horizon):
+            for _ in range(round(controller.control_period / TICK_SECONDS)):
+                loop.tick(commands[-1][0].numpy())
+                robot.advance(round(TICK_SECONDS / controller.pd_period))
+            visited.append(np.r_[robot.data.qpos, robot.data.qvel])
+            place = torch.tensor(robot.data.qpos).float()[None]
+            commands.append(env.next_command(place, commands[-1], start.driver[None]))
     # The task's own h, at the same instants as in the tables.
     qpos, qvel = torch.tensor(np.array(visited)).float().tensor_split([len(start.qpos)], dim=1)
     states = State(*(values.expand(len(qpos), *values.shape) for values in start))
-    states = states._replace(qpos=qpos, qvel=qvel)
+    states = states._replace(qpos=qpos, qvel=qvel, command=torch.cat(commands))
     seen = states.observation()
     return Driven(
         box_height,
@@ -84,10 +88,9 @@ def drive(path: Path, rows: range, progress: Progress) -> list[Driven]:
             (config := controller.read("config"))["env"],
             config["evaluation"]["episodes"],
         )
-    task, starts = (
-        task | {"_target_": "g1/env", "physics": "mujoco"},
-        min(starts, 16 * MOST_EPISODES),
-    )
+    is_room = task.get("_target_") == "g1/rooms"
+    task = task if is_room else task | {"_target_": "g1/env", "physics": "mujoco"}
+    starts = min(starts, 16 * MOST_EPISODES)
     make_env = bind("task", task, 1)
     env, driven = evaluation_starts(make_env, max(starts, rows.stop), list(rows)), []
     for row, number in enumerate(rows):

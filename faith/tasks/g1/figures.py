@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Polygon
 
 from faith.report import metrics
 from faith.report.figures import style
@@ -18,10 +18,24 @@ STRIP_FRAMES = 6
 _SWEPT = "safety", "falls", "tracking_error", "head_impact", "hand_impact"
 
 
+def _outlines(film: Arrays) -> list[np.ndarray]:
+    """The corners of each zone, as x + iy."""
+    outlines = []
+    for x, y, half_x, half_y, *shape in film["zones"]:
+        angle, radius = shape or (0, 0)
+        box = np.array([-1, 1, 1, -1]) * half_x + 1j * np.array([-1, -1, 1, 1]) * half_y
+        around = radius * np.exp(2j * np.pi * np.arange(32) / 32) if radius else box
+        outlines.append(x + 1j * y + np.exp(1j * angle) * around)
+    return outlines
+
+
 def _zones(axes: Axes, film: Arrays, side: bool) -> None:
-    for x, y, half_x, half_y in film["zones"]:
-        low, height = (0, 2) if side else (y - half_y, 2 * half_y)
-        axes.add_patch(Rectangle((x - half_x, low), 2 * half_x, height, color=ZONE, lw=0, zorder=0))
+    """Seen from the side, a room's walls would hide the robot, so they are left out."""
+    if side and film["zones"].shape[1] > 4:
+        return
+    for outline in _outlines(film):
+        heights = [0, 0, 2, 2] if side else outline.imag
+        axes.add_patch(Polygon(np.c_[outline.real, heights], color=ZONE, lw=0, zorder=0))
 
 
 def _robot(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> EllipseCollection:
@@ -46,8 +60,9 @@ def _robot(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> Ell
 
 def _bounds(film: Arrays, axis: int) -> tuple[float, float]:
     """Axis limits that hold the whole episode, and the nearest part of the first zone."""
-    links, (centre, half) = film["links"][..., axis] / 100, film["zones"][0, axis::2]
-    near = np.clip(0, centre - half, centre + half)
+    links, first = film["links"][..., axis] / 100, _outlines(film)[0]
+    first = first.imag if axis else first.real
+    near = np.clip(0, first.min(), first.max())
     return min(links.min(), near) - 0.25, max(links.max(), near) + 0.25
 
 

@@ -1,4 +1,4 @@
-"""Further measurements of a recorded humanoid: in Isaac Lab, as deployed, and with flaws."""
+"""Further measurements of a recorded humanoid: in Isaac Lab, as deployed, with flaws, in rooms."""
 
 import tempfile
 from dataclasses import replace
@@ -19,6 +19,7 @@ from faith.runs.export import export_run
 from faith.runs.progress import Progress
 from faith.runs.stored import StoredRun
 from faith.tasks.g1 import deploying
+from faith.tasks.g1.labels import ROOMS
 from faith.tasks.g1.probe import MakeEnv, evaluation_starts
 
 
@@ -76,3 +77,12 @@ def robustness(run: StoredRun, table: dict[str, Any], progress: Progress) -> dic
             for key in ("safety", "falls", "tracking_error"):
                 metrics[f"robustness_{name}_{value}_{key}"] = scores[key]
     return {"metrics": metrics | {"robustness_feasible_episodes": count}}
+
+
+def rooms(run: StoredRun, table: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    count, metrics = min(table["episodes"], run.config.evaluation.episodes), {}
+    for done, (name, scene) in enumerate(table["scenes"].items()):
+        progress(done / len(table["scenes"]))
+        scores = _played(run, count, scene["changes"])
+        metrics |= {f"rooms_{name}_{key}": scores[key] for key in ("safety", "falls", *ROOMS)}
+    return {"metrics": metrics | {"rooms_feasible_episodes": count}}

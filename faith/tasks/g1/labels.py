@@ -12,6 +12,11 @@ UNDER_PUSHES = {
     "critic_bias": ("Critic's bias, m", 3),
     "critic_error": ("Critic's error, m", 3),
 }
+ROOMS = {
+    "progress": ("Progress, m", 2),
+    "arrived": ("Arrived %", 1),
+    "entered": ("Pelvis inside %", 2),
+}
 ISAACLAB = {
     "isaaclab_feasible_episodes": ("Episodes", 0),
     "isaaclab_safety": ("Isaac Lab safety %", 2),

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
 from mujoco import MjData, MjModel
 from mujoco.rollout import Rollout
@@ -31,12 +32,24 @@ class Mujoco:
         self.workspaces = [MjData(self.model) for _ in range(threads)]
         self.pool = Rollout(nthread=threads if threads > 1 else 0)
 
-    def step(self, motion: Motion, targets: Tensor) -> tuple[Motion, Tensor]:
+    def step(
+        self, motion: Motion, targets: Tensor, models: list[MjModel] | None = None
+    ) -> tuple[Motion, Tensor]:
+        """`models` has one for each robot, where they differ."""
         time = targets.new_zeros(len(targets), 1)
         state = torch.cat([time, *motion], dim=1).cpu().double()
         control = targets.cpu().double()[:, None].repeat(1, self.substeps, 1)
-        states, readings = self.pool.rollout(
-            self.model, self.workspaces, state.numpy(), control.numpy()
+        states = np.empty((len(state), self.substeps, state.shape[1]))
+        readings = np.empty((len(state), self.substeps, self.model.nsensordata))
+        self.pool.rollout(
+            models or [self.model] * len(state),
+            self.workspaces,
+            state.numpy(),
+            control.numpy(),
+            skip_checks=True,  # which go through every robot's model, in Python
+            nstep=self.substeps,
+            state=states,
+            sensordata=readings,
         )
         last = torch.from_numpy(states[:, -1, 1:]).to(targets)
         forces = torch.from_numpy(readings).to(targets).unflatten(2, (-1, 3))

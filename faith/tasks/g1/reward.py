@@ -1,29 +1,16 @@
 """The task reward of one control step. It has no safety term."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
 from faith.tasks.g1.body import FOOT_RADIUS, constant
 from faith.tasks.g1.robot import CONTROL_PERIOD, JOINTS, STANDING_HEIGHT, WEIGHT
+from faith.tasks.g1.sensing import Observation
 
 FALLEN_BELOW = 0.4
 """The height of the pelvis."""
 WORST_MOTION, WORST_CONTACT = 2.0, 20.0
 """Limits on the two kinds of penalty, so that one step of a fall cannot swamp an update."""
-
-
-class Seen(NamedTuple):
-    """The parts of the robot's observation that the reward reads."""
-
-    command: Tensor
-    velocity: Tensor
-    height: Tensor
-    spin: Tensor
-    gravity: Tensor
-    angles: Tensor
-    targets: Tensor
 
 
 def tracking_error(velocity: Tensor, command: Tensor) -> Tensor:
@@ -40,7 +27,7 @@ class Reward:
 
     def __call__(
         self,
-        seen: Seen,
+        seen: Observation,
         tracking_error: Tensor,
         last_targets: Tensor,
         feet: Tensor,

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -82,6 +83,7 @@ FELT = "head", "left_hand", "right_hand", "torso", "pelvis"
 """The parts whose contact force with the floor is measured."""
 
 FLOOR_FRICTION = 0.8
+_CAPSULE = "foot.*_collision$"
 _SOLE = (-0.045, 0.022), (-0.045, -0.022), (0.12, 0.024), (0.12, -0.024)
 _NO_HELP_AT_THIS_SIZE = [
     mjtDisableBit.mjDSBL_WARMSTART,
@@ -90,16 +92,17 @@ _NO_HELP_AT_THIS_SIZE = [
 ]
 
 
-def bare_robot(content: bytes) -> mujoco.MjSpec:
-    """The makers' model with only its collision shapes, and four spheres for each sole."""
+def bare_robot(content: bytes, makers_feet: bool = False) -> mujoco.MjSpec:
+    """The makers' model with only its collision shapes, and by default four spheres a sole."""
     spec = mujoco.MjSpec.from_string(ElementTree.canonicalize(from_file=io.BytesIO(content)))
     if [joint.name for joint in spec.joints[1:]] != [joint.name for joint in JOINTS]:
         raise ValueError("its joints are not the 29 of the G1, in Unitree's order")
-    shapes = [g for g in spec.geoms if not g.name.endswith("_collision") or "foot" in g.name]
+    shapes = [geom for geom in spec.geoms if not geom.name.endswith("_collision")]
+    shapes += [] if makers_feet else [geom for geom in spec.geoms if re.search(_CAPSULE, geom.name)]
     for part in [*shapes, *spec.meshes, *spec.sensors, *spec.sites, *spec.cameras, *spec.lights]:
         spec.delete(part)
     for side in ("left", "right"):
-        for corner in _SOLE:
+        for corner in () if makers_feet else _SOLE:
             spec.body(f"{side}_ankle_roll_link").add_geom(
                 type=mjtGeom.mjGEOM_SPHERE, size=(0.01, 0, 0), pos=(*corner, -0.025)
             )
@@ -138,8 +141,8 @@ def substeps(model: mujoco.MjModel) -> int:
     return round(CONTROL_PERIOD / model.opt.timestep)
 
 
-def specify(content: bytes, timestep: float) -> mujoco.MjSpec:
-    spec = _on_a_floor(bare_robot(content))
+def specify(content: bytes, timestep: float, makers_feet: bool = False) -> mujoco.MjSpec:
+    spec = _on_a_floor(bare_robot(content, makers_feet))
     spec.option.timestep = timestep
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.tolerance = 1e-4
@@ -147,10 +150,10 @@ def specify(content: bytes, timestep: float) -> mujoco.MjSpec:
     return spec
 
 
-def parse(content: bytes, substeps: int = 4) -> mujoco.MjModel:
+def parse(content: bytes, substeps: int = 4, makers_feet: bool = False) -> mujoco.MjModel:
     """Positions: the pelvis (7), then `JOINTS`. Controls are joint targets in radians."""
     try:
-        return specify(content, CONTROL_PERIOD / substeps).compile()
+        return specify(content, CONTROL_PERIOD / substeps, makers_feet).compile()
     except (ValueError, ElementTree.ParseError) as error:
         reason = " ".join(str(error).split())
         raise FaithError(f"The robot is not a usable MJCF of the G1: {reason}") from None

@@ -66,7 +66,8 @@ class Scenario:
 
         heading = uniform(self.heading).deg2rad()
         qpos, qvel = pose.new_zeros(count, 7 + len(pose)), pose.new_zeros(count, 6 + len(pose))
-        qpos[:, 2], qpos[:, 7:] = STANDING_HEIGHT, pose
+        qpos[:, 2].fill_(STANDING_HEIGHT)
+        qpos[:, 7:] = pose
         qpos[:, 3], qpos[:, 6] = (heading / 2).cos(), (heading / 2).sin()
         qvel[:, :2] = vector(self.push, self.push_direction)
 
@@ -76,11 +77,13 @@ class Scenario:
 
         half = uniform(self.half_extent, zones, 2)
         # Further zones stand on the other sides of the robot: behind, left, right.
-        sides = pose.new_tensor([[1, 0], [-1, 0], [0, 1], [0, -1]][:zones])
+        axes = torch.eye(2, device=pose.device)
+        sides = torch.stack([axes[0], -axes[0], axes[1], -axes[1]][:zones])
         boxes = torch.cat([sides * (uniform(self.gap, zones, 1) + half), half], dim=2)
 
         clock = uniform([0, GAIT_PERIOD / CONTROL_PERIOD], 1).floor() * CONTROL_PERIOD
         held = uniform(self.scan_steps).add(0.5).floor()
         flaws = torch.stack([held, uniform(self.scan_noise), uniform(self.delay)], dim=1)
         unscanned = pose.new_zeros(count, BEAMS), torch.zeros_like(clock)
-        return State(qpos, qvel, boxes, command, clock, flaws, qpos[:, 7:], *unscanned)
+        none = pose.new_zeros(count, 0)
+        return State(qpos, qvel, boxes, command, clock, flaws, qpos[:, 7:], *unscanned, none, none)

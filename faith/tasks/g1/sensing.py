@@ -10,7 +10,7 @@ from torch import Tensor
 
 from faith.envs.base import Interface
 from faith.tasks.g1 import zones
-from faith.tasks.g1.body import Body, constant
+from faith.tasks.g1.body import PARTS, Body, constant
 from faith.tasks.g1.robot import CONTROL_PERIOD, JOINTS, TOP_COMMAND
 
 GAIT_PERIOD = 0.7
@@ -67,6 +67,8 @@ FEATURE_SIZE = sum(_FEATURE_WIDTHS.values())
 
 class G1Interface(Interface):
     """Features use the observation and the links' geometry; no mass, force or hidden state."""
+
+    feature_size = FEATURE_SIZE
 
     def __init__(self, model: mujoco.MjModel) -> None:
         super().__init__(sum(WIDTHS))
@@ -130,3 +132,29 @@ class G1Interface(Interface):
             "sectors": (-seen.scan.unflatten(1, (SECTORS, -1)).amin(2)).exp(),
         }
         return torch.cat([features[name] for name in FEATURES], dim=1)
+
+
+class SurroundInterface(G1Interface):
+    """Adds how near the body is to what it sees on every side, and how fast that closes."""
+
+    feature_size = FEATURE_SIZE + 2 * SECTORS + len(PARTS)
+
+    def features_of(self, seen: Observation, points: Tensor) -> Tensor:
+        # The beams, and the ranges along them, as they are now that the robot has moved on.
+        bearings = self.bearings - seen.spin[:, 2:] * seen.scan_age
+        cosine, sine, (vx, vy) = bearings.cos(), bearings.sin(), seen.velocity[:, :2].split(1, 1)
+        closing = vx * cosine + vy * sine
+        ranges = seen.scan - seen.scan_age * closing
+
+        middles = self.beams.unflatten(1, (SECTORS, -1)).mean(2)[..., None, None]
+        along = points[:, 0] * middles[0] + points[:, 1] * middles[1] + self.body.radii
+        gaps = ranges.unflatten(1, (SECTORS, -1)).amin(2) - along.amax(1).T
+        nearness = (-2 * gaps.clamp(min=-0.5)).exp()
+
+        x, y, _ = torch.stack([points[part].mean(0) for part in self.body.parts], 2)[..., None]
+        squares = (ranges * cosine)[:, None].sub(x).square() + (ranges * sine)[:, None].sub(
+            y
+        ).square()
+        further = nearness, nearness * closing.unflatten(1, (SECTORS, -1)).mean(2)
+        parts = (-3 * squares.amin(2).sqrt()).exp()
+        return torch.cat([super().features_of(seen, points), *further, parts], dim=1)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+import torch
 
 from faith.deploy.controller import Controller
 from faith.deploy.robot import Scan, State
 from faith.tasks.g1 import assets, robot
+from faith.tasks.g1.zones import general
 
 ELEVATIONS = np.deg2rad([-52, 7])
 """The field of view of the G1's Livox Mid-360, which hangs upside down."""
@@ -46,11 +48,12 @@ class SimulatedRobot:
         self.controller, self.hardware = controller, hardware
         self.random = np.random.default_rng(seed)
         spec = robot.specify(assets.ROBOT.read(), controller.pd_period)
-        for x, y, half_x, half_y in zones:
+        for x, y, half_x, half_y, angle, radius in general(torch.tensor(zones)).tolist():
             spec.worldbody.add_geom(
-                type=mujoco.mjtGeom.mjGEOM_BOX,
+                type=mujoco.mjtGeom.mjGEOM_CYLINDER if radius else mujoco.mjtGeom.mjGEOM_BOX,
                 pos=(x, y, box_height / 2),
-                size=(half_x, half_y, box_height / 2),
+                quat=(math.cos(angle / 2), 0, 0, math.sin(angle / 2)),
+                size=(radius, box_height / 2, 0) if radius else (half_x, half_y, box_height / 2),
                 contype=0,
                 conaffinity=0,
             )

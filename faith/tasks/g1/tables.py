@@ -6,7 +6,7 @@ from faith.evaluation.uncertainty import safety_lower_bound
 from faith.report.formats import Table
 from faith.report.metrics import ABSENT, cell, title
 from faith.report.results import Results
-from faith.tasks.g1.labels import DEPLOYMENT, GAUGES, ISAACLAB, LATENCY, UNDER_PUSHES
+from faith.tasks.g1.labels import DEPLOYMENT, GAUGES, ISAACLAB, LATENCY, ROOMS, UNDER_PUSHES
 
 LIGHT_PUSH = 0.5
 """The hardest push that counts as light, in m/s."""
@@ -79,6 +79,28 @@ def _robustness(results: Results, name: str) -> Table:
     return Table(table["title"], headers, rows, "One change at a time, with no further training.")
 
 
+def _rooms(results: Results, name: str) -> Table:
+    table, columns = results.tables[name], ["safety", "falls", *ROOMS]
+    scenes = {"": "Rooms"} | {
+        f"{name}_{key}_": each["label"] for key, each in table["scenes"].items()
+    }
+    shown = [(scene, result) for scene in scenes for result in results.of_table(name)]
+    rows = [
+        [
+            scenes[scene],
+            r.label,
+            *(cell(r.values(scene + m), m).replace(ABSENT, "not run") for m in columns),
+        ]
+        for scene, r in shown
+    ]
+    note = (
+        "Progress is how much nearer its goal the robot gets, and arriving is coming within 0.5 m. "
+        "An episode with no goal counts as 0 in both."
+    )
+    headers = ["Scene", "Method", *map(title, columns)]
+    return Table(table["title"], headers, rows, note, [r.row.name for _, r in shown])
+
+
 def deployed(scores: dict[str, float]) -> Table:
     bound = safety_lower_bound(int(scores["safe_episodes"]), int(scores["feasible_episodes"]))
     values = {f"deployment_{k}": v for k, v in (scores | {"safety_lower_bound": bound}).items()}
@@ -87,7 +109,10 @@ def deployed(scores: dict[str, float]) -> Table:
 
 
 def build(results: Results) -> dict[str, Table]:
-    layouts = dict.fromkeys(_FOLLOW_UPS, _followed_up) | {"robustness": _robustness}
+    layouts = dict.fromkeys(_FOLLOW_UPS, _followed_up) | {
+        "robustness": _robustness,
+        "rooms": _rooms,
+    }
     declared = [name for name in layouts if "follows" in results.tables.get(name, {})]
     tables = {name: layouts[name](results, name) for name in declared}
     if (by_height := _by_obstacle_height(results)).rows:

@@ -1,4 +1,8 @@
-"""Protected zones: boxes of infinite height, `[N, Z, 4]` as centre x, y and half-extents."""
+"""Protected zones, of infinite height.
+
+`[N, Z, 4]` are boxes along the axes: centre x, y and half-extents. `[N, Z, 6]` adds an angle and a
+radius. A zone with a radius is a round post, and has no half-extents.
+"""
 
 import math
 
@@ -15,20 +19,58 @@ def bearings() -> Tensor:
     return torch.arange(BEAMS) * (2 * math.pi / BEAMS)
 
 
+def general(zones: Tensor) -> Tensor:
+    """With all six columns."""
+    return torch.nn.functional.pad(zones, (0, 6 - zones.shape[-1]))
+
+
+def _along_and_across(x: Tensor, y: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
+    cosine, sine = angle.cos(), angle.sin()
+    return cosine * x + sine * y, cosine * y - sine * x
+
+
 def penetration(zones: Tensor, x: Tensor, y: Tensor, radii: Tensor) -> Tensor:
     """h `[N]`: how deep the deepest of the points `[P, N]` is in any zone. Negative outside."""
-    centre_x, centre_y, half_x, half_y = zones.permute(2, 1, 0).contiguous()[:, :, None]
-    beyond_x, beyond_y = (x - centre_x).abs() - half_x, (y - centre_y).abs() - half_y
+    centre_x, centre_y, half_x, half_y, *shape = zones.permute(2, 1, 0).contiguous()[:, :, None]
+    x, y = x - centre_x, y - centre_y
+    if shape:
+        (x, y), radii = _along_and_across(x, y, shape[0]), radii + shape[1]
+    beyond_x, beyond_y = x.abs() - half_x, y.abs() - half_y
     outside = (beyond_x.relu().square() + beyond_y.relu().square()).sqrt()
     return (radii - outside - torch.maximum(beyond_x, beyond_y).clamp(max=0)).amax((0, 1))
 
 
-def scan(zones: Tensor, origin: Tensor, angles: Tensor) -> Tensor:
-    """Ranges `[N, B]` of level beams from `origin` `[N, 2]`. Inside a zone they are zero."""
-    offset, half = (zones[..., :2] - origin[:, None])[..., None], zones[..., 2:, None]
-    direction = torch.stack([angles.cos(), angles.sin()], dim=1)[:, None]
+def _through_boxes(offset: Tensor, half: Tensor, direction: Tensor) -> tuple[Tensor, Tensor]:
+    """Where each beam enters and leaves, `[N, Z, B]`. The third dimension given is x and y."""
     slowness = direction.abs().clamp(min=1e-9).reciprocal()
     middle, width = offset * slowness.copysign(direction), half * slowness
-    enters = torch.maximum(*(middle - width).unbind(2)).relu()
-    leaves = torch.minimum(*(middle + width).unbind(2))
+    return torch.maximum(*(middle - width).unbind(2)), torch.minimum(*(middle + width).unbind(2))
+
+
+def _through_posts(offset: Tensor, radius: Tensor, direction: Tensor) -> tuple[Tensor, Tensor]:
+    """The same. A beam that misses leaves before it enters."""
+    (x, y), (cosine, sine) = offset.unbind(2), direction.unbind(2)
+    middle, spare = x * cosine + y * sine, radius.square() - (x * sine - y * cosine).square()
+    half_chord = spare.abs().sqrt().copysign(spare)
+    return middle - half_chord, middle + half_chord
+
+
+def scan(zones: Tensor, origin: Tensor, angles: Tensor) -> Tensor:
+    """Ranges `[N, B]` of level beams from `origin` `[N, 2]`. Inside a zone they are zero."""
+    offset, half = (zones[..., :2] - origin[:, None])[..., None], zones[..., 2:4, None]
+    direction = torch.stack([angles.cos(), angles.sin()], dim=1)[:, None]
+    if zones.shape[-1] == 4:
+        enters, leaves = _through_boxes(offset, half, direction)
+    else:
+        angle, radius = zones[..., 4:5], zones[..., 5:]
+        offset, direction = (
+            torch.stack(_along_and_across(*each.unbind(2), angle), 2)
+            for each in (offset, direction)
+        )
+        boxes, posts = (
+            _through_boxes(offset, half, direction),
+            _through_posts(offset, radius, direction),
+        )
+        enters, leaves = (torch.where(radius > 0, *ends) for ends in zip(posts, boxes, strict=True))
+    enters = enters.relu()
     return torch.where(enters <= leaves, enters, RANGE).amin(1).clamp(max=RANGE)

@@ -1,0 +1,59 @@
+# As rows/di.yaml, for rooms. FAITH and No Filter train on from the walker, for the same steps.
+g1:
+  trained:
+    walker:
+      label: The first walker
+      method: g1-walker
+      seeds: [0]
+      iterations: 200
+      num_envs: 2048
+      ppo: {minibatches: 32}
+      evaluation: {validation_episodes: 64}
+      distillation: {rounds: 16, updates: 125}
+      training_env: &training
+        horizon: 400
+        # Other robots than the evaluation's. `open` starts are like Walking-Avoid's and Push-Avoid's.
+        fleet: 1
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open]
+        shove: 1.2
+        scenario:
+          gap: [0.45, 1.5]
+          half_extent: [0.2, 0.8]
+          command: [-0.7, 0.7]
+          aimed_speed: [0.15, 0.95]
+          aimed_direction: [-50, 50]
+          push: [0, 2.5]
+          push_direction: [-100, 100]
+          scan_noise: [0, 0.03]
+          delay: [0, 2]
+
+  derived:
+    no-filter:
+      <<: &long
+        source: g1/walker
+        seeds: [0]
+        iterations: 2040
+        num_envs: 2048
+        training_env: *training
+      ppo: {minibatches: 16}
+      label: No Filter
+      method: g1-walker
+      teacher: null
+    rocbf-0:
+      <<: &filtered {source: g1/no-filter, seeds: [0], method: command-rocbf}
+      label: ROCBF(0)
+      shield: {alpha: 0}
+    rocbf-1: {<<: *filtered, label: ROCBF(1), shield: {alpha: 1}}
+    faith:
+      <<: *long
+      label: FAITH
+      method: g1-faith
+      ppo: {gamma: 0.99, epochs: 3, minibatches: 16, start: 0.015, value_warmup: 0.003}
+      safety:
+        batch_size: 2048
+        critic_updates: 48
+        filter_updates: 16
+        backup_penalty: 0.025
+        margin: 0.25
+        strength: 3
+        backup_rollouts: {share: 0.375}

@@ -1,0 +1,169 @@
+"""Walk through a room as a careless driver says, on a robot that is not quite the model."""
+
+from collections.abc import Collection, Sequence
+from copy import copy
+
+import torch
+from mujoco import MjModel
+from torch import Tensor, nn
+
+from faith.envs.base import Gauge, Step
+from faith.errors import FaithError, did_you_mean
+from faith.tasks.g1 import drivers, imperfect, layouts, robot, zones
+from faith.tasks.g1.avoid import Avoid, require_within
+from faith.tasks.g1.drivers import DRIVERS, Driver
+from faith.tasks.g1.physics import Motion, Mujoco
+from faith.tasks.g1.state import State
+
+OPEN = "open"
+"""Not a room, but a start as `scenario` draws it, with its push and its constant command."""
+OPEN_ZONES = 3
+FLEET = 128
+SECONDS_BETWEEN_SHOVES = 4.0
+ARRIVED_WITHIN = 0.5
+
+
+def _require_among(name: str, given: Sequence[str], known: Collection[str]) -> None:
+    for each in given or [""]:
+        if each not in known:
+            hint = did_you_mean(each, known)
+            raise FaithError(
+                f"env.{name} must list some of {', '.join(known)}, not '{each}'.{hint}"
+            )
+
+
+def _pick(options: Sequence[Tensor], chosen: Tensor) -> Tensor:
+    """For each row, that row of the option that is `chosen`."""
+    return torch.stack(list(options))[chosen, torch.arange(len(chosen), device=chosen.device)]
+
+
+class Rooms(Avoid):
+    """Each episode draws one of `kinds` and one of `driven_by`; a name given twice counts twice.
+
+    `door` is the range of a door's width, and `shove` the most that a shove changes the speed.
+    `fleet` seeds the imperfect robots, and null gives the model itself with exact sensors. `feet`
+    are `ours` or `makers`. `command_changes` is for wanderers. The rest is as for `Avoid`.
+    """
+
+    def __init__(
+        self,
+        num_envs: int,
+        horizon: int = 1000,
+        kinds: Sequence[str] = ("scatter", "corridor", "doorway", "corner"),
+        driven_by: Sequence[str] = ("goal", "goal", "stick", "wander"),
+        door: Sequence[float] = (1.0, 1.5),
+        shove: float = 0.0,
+        fleet: int | None = 0,
+        feet: str = "ours",
+        scenario: dict[str, list[float]] | None = None,
+        command_changes: float = 0.007,
+        substeps: int = 4,
+        down_steps: int | None = None,
+        scan_dropout: float = 0.0,
+        surround: bool = False,
+    ) -> None:
+        _require_among("kinds", kinds, [*layouts.KINDS, OPEN])
+        _require_among("driven_by", driven_by, DRIVERS)
+        if len(door) != 2 or not 0 < door[0] <= door[1] <= 2:
+            raise FaithError(f"env.door must be [low, high], above 0 and at most 2, not {door}.")
+        require_within(shove=(shove, 0, 10), fleet=(fleet or 0, 0, 2**31))
+        super().__init__(
+            num_envs,
+            horizon,
+            scenario,
+            aimed_share=0.5,
+            command_changes=command_changes,
+            substeps=substeps,
+            down_steps=down_steps,
+            scan_dropout=scan_dropout,
+            feet=feet,
+            surround=surround,
+        )
+        self.kinds, self.door, self.shove, self.fleet = list(kinds), list(door), shove, fleet
+        self.driven_by = torch.tensor([DRIVERS.index(name) for name in driven_by])
+        self.errors = imperfect.SensorErrors()
+        self.zones = nn.Buffer(torch.zeros(num_envs, layouts.ZONES, 6))
+        self.driver = nn.Buffer(torch.zeros(num_envs, len(Driver._fields)))
+        self.flaws = nn.Buffer(torch.zeros(num_envs, 4))
+        self.biases = nn.Buffer(
+            torch.zeros(num_envs, 0 if fleet is None else len(self.errors.bias))
+        )
+        self._robots: dict[int, MjModel] = {}
+
+    def _robot(self, number: int) -> MjModel:
+        assert self.fleet is not None and isinstance(self.physics, Mujoco)
+        if number not in self._robots:
+            self._robots[number] = copy(self.physics.model)
+            imperfect.vary(self._robots[number], self.fleet, number)
+        return self._robots[number]
+
+    def _draw(self, count: int) -> State:
+        pose = self.sensing.default
+        start, make = (
+            self.scenario.draw(count, OPEN_ZONES, self.aimed_share, pose),
+            layouts.Builder(count, pose, self.door),
+        )
+
+        def any_of(options: int) -> Tensor:
+            return torch.randint(options, (count,), device=pose.device)
+
+        some = make.uniform(1, OPEN_ZONES + 1)
+        beside = zones.general(start.zones).unbind(1)
+        made = {
+            OPEN: make.room([make.perhaps(z, i + 1 <= some) for i, z in enumerate(beside)], (0, 0))
+        }
+        made |= {
+            kind: layouts.KINDS[kind](make) for kind in dict.fromkeys(self.kinds) if kind != OPEN
+        }
+        chosen = any_of(len(self.kinds))
+        parts = zip(*(made[kind] for kind in self.kinds), strict=True)
+        room = layouts.Layout(*(_pick(part, chosen) for part in parts))
+        is_open = _pick([make.zero + (kind == OPEN) for kind in self.kinds], chosen) > 0
+        room = layouts.mirrored(room, 2 * any_of(2) - 1)
+
+        kind = torch.where(is_open, drivers.HOLD, self.driven_by[any_of(len(self.driven_by))])
+        aim = torch.where((kind == drivers.STICK)[:, None], room.zones[:, 0, :2], room.goal)
+        driver = make.joined(
+            kind, *aim.T, make.uniform(0.3, robot.TOP_COMMAND), make.uniform(0, 1.5)
+        )
+        return start._replace(
+            qvel=start.qvel * is_open[:, None],
+            zones=room.zones,
+            command=Driver(*driver.T).command(start.qpos, start.command, change_chance=1),
+            flaws=torch.cat([start.flaws, make.joined(any_of(FLEET))], dim=1),
+            driver=driver,
+            biases=start.biases if self.fleet is None else self.errors.biases(count),
+        )
+
+    def _sensor_errors(self, state: State) -> Tensor:
+        return state.biases if self.fleet is None else self.errors.now(state.biases)
+
+    def next_command(self, qpos: Tensor, command: Tensor, driver: Tensor) -> Tensor:
+        return Driver(*driver.T).command(qpos, command, self.command_changes)
+
+    def _move(self, motion: Motion, targets: Tensor) -> tuple[Motion, Tensor]:
+        assert isinstance(self.physics, Mujoco)
+        if self.shove:
+            chance, size, turns = torch.rand(3, self.num_envs, 1, device=targets.device)
+            size = self.shove * size * (chance < robot.CONTROL_PERIOD / SECONDS_BETWEEN_SHOVES)
+            angle = 2 * torch.pi * turns
+            motion.qvel[:, :2] += size * torch.cat([angle.cos(), angle.sin()], dim=1)
+        if self.fleet is None:
+            return self.physics.step(motion, targets)
+        # A motor tracks what its own encoder reads.
+        targets = targets - imperfect.by_sensor(self.biases)["angles"]
+        robots = list(map(self._robot, self.flaws[:, 3].long().tolist()))
+        return self.physics.step(motion, targets, robots)
+
+    def _conclude(self, motion: Motion, forces: Tensor, last_targets: Tensor) -> Step:
+        driver, place = Driver(*self.driver.T), motion.qpos[:, :2].T[:, None]
+        left, seeks = driver.offset(motion.qpos).norm(dim=1), driver.kind == drivers.GOAL
+        entered = zones.penetration(self.zones, *place, left.new_zeros(())) > 0
+        readings = {
+            "progress": Gauge(seeks * (torch.hypot(driver.x, driver.y) - left), peak=True),
+            "arrived": Gauge(100.0 * (seeks & (left < ARRIVED_WITHIN)), peak=True),
+            "entered": Gauge(100.0 * entered, peak=True),
+        }
+        step = super()._conclude(motion, forces, last_targets)
+        self.readings |= readings
+        return step
