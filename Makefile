@@ -19,7 +19,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
 	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
-	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe
+	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe bench-table3 reproduce-rooms
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -123,6 +123,9 @@ reproduce-seeds: install ## The same for FAITH's 40 further seeds
 reproduce-benchmark: install install-stock ## The same for Safety-Gymnasium, scored in the real package
 	$(REPRODUCE) benchmark
 
+reproduce-rooms: install ## The same for the humanoid in rooms
+	$(REPRODUCE) rooms
+
 reproduce-examples: install ## The same for the two Gymnasium examples
 	cd examples && ../$(REPRODUCE)
 
@@ -143,7 +146,10 @@ figures: install ## Render the figures alone
 dashboard: install ## Build W&B runs from the record, and browse them in the terminal
 	$(BIN)/faith dashboard
 
-bench: assets install-rejax ## Run the benchmarks; keep the machine otherwise idle
+bench-table3: install ## Time reproduce-table3 in a fresh clone
+	$(BIN)/python benchmarks/fresh_clone.py
+
+bench: assets install-rejax bench-table3 ## Run the benchmarks; keep the machine otherwise idle
 	$(BIN)/python benchmarks/faith_iteration.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/car_vs_stock.py

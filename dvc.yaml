@@ -334,6 +334,42 @@ stages:
       deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
       outs:
       - data/runs/g1-walk/${key}: {persist: true}
+  g1-train:
+    foreach: {walker: ''}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1/${key}.train']
+      deps: [data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      outs:
+      - data/runs/g1/${key}: {persist: true}
+  g1-select:
+    foreach: {walker: '', no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter, faith: g1/walker}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage select g1/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1/${key}.select']
+      deps: ['data/runs/g1/${key}']
+      outs:
+      - data/record/g1/${key}/selected: {cache: false, persist: true}
+  g1-evaluate:
+    foreach: {walker: '', no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter, faith: g1/walker}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1/${key}.evaluate']
+      deps: ['data/record/g1/${key}/selected']
+      outs:
+      - data/record/g1/${key}/evaluated: {cache: false, persist: true}
+  g1-train-derived:
+    foreach: {no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter, faith: g1/walker}
+    do:
+      cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
+      params:
+      - data/inputs.json: ['g1/${key}.train']
+      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      outs:
+      - data/runs/g1/${key}: {persist: true}
   deployment:
     cmd: env PATH=".venv/bin:$PATH" faith stage deployment --if-stale
     deps: [data/record/g1-walk/no-filter/evaluated, data/record/g1-walk/faith/evaluated, data/record/g1-push/no-filter/evaluated,
@@ -350,6 +386,14 @@ stages:
     - data/inputs.json: [tables]
     outs:
     - data/record/robustness: {cache: false, persist: true}
+  rooms:
+    cmd: env PATH=".venv/bin:$PATH" faith stage rooms --if-stale
+    deps: [data/record/g1/no-filter/evaluated, data/record/g1/rocbf-0/evaluated, data/record/g1/rocbf-1/evaluated,
+      data/record/g1/faith/evaluated]
+    params:
+    - data/inputs.json: [tables]
+    outs:
+    - data/record/rooms: {cache: false, persist: true}
   common-failure-table2:
     cmd: env PATH=".venv/bin:$PATH" faith stage common-failure table2
     deps: [data/record/g1-push/no-filter/evaluated, data/record/g1-push/rocbf-0/evaluated, data/record/g1-push/rocbf-0p1/evaluated,

@@ -67,7 +67,9 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
     play = command(commands.run_play, "Animate a trained controller's episodes.", trained)
     play.add_argument("--seed", type=int, help="default: the first reported seed")
     play.add_argument("--episode", type=int, help="which evaluation episode, from 0")
-    play.add_argument("--out", type=_path, metavar="FILE.gif", help="default: under data/play")
+    shown = play.add_mutually_exclusive_group()
+    shown.add_argument("--out", type=_path, metavar="FILE.gif", help="default: under data/play")
+    shown.add_argument("--live", action="store_true", help="drive it yourself, in a browser")
 
     compare = command(
         commands.run_compare, "Paired differences from the first, on the same starts."

@@ -109,9 +109,15 @@ def run_evaluate(args: Arguments) -> None:
 
 def run_play(args: Arguments) -> None:
     from faith.harness.record import lookup
+    from faith.runs.components import task_of
     from faith.runs.gif import gif_path, write_gif
 
     run = lookup.find(args.name, args.seed, args.overrides)[0]
+    if args.live:
+        if not ((task := task_of(run.config)) and task.live):
+            raise FaithError(f"{run.name} has no live viewer. Without --live, it is filmed.")
+        task.load(task.live)(run, args.episode or 0)
+        return
     out = gif_path(args.out or Path("data/play", f"{run.name}-seed{run.config.seed}.gif"))
 
     from faith.runs.building import load_agent

@@ -28,6 +28,8 @@ class Asset(NamedTuple):
     sha256: str
     check: str
     """The task's function that refuses the bytes of a replacement that it cannot use."""
+    wheel_path: Path | None = None
+    """Where to keep the wheel itself, if pictures need more of it."""
 
     def read(self) -> bytes:
         if not self.path.is_file():
@@ -69,6 +71,8 @@ class Task:
     """By metric, what a table that shows it says below."""
     presentation: str | None = None
     """A subclass of `faith.report.presentation.Presentation`, with its figures and tables."""
+    live: str | None = None
+    """The function that `faith play --live` calls with a `StoredRun` and an episode's number."""
 
     def load(self, name: str) -> Any:
         module, _, attribute = f"{self.package}.{name}".rpartition(".")

@@ -29,6 +29,8 @@ def _from_wheel(asset: Asset, wheel: Path) -> bytes:
         raise FaithError(
             f"{wheel.name} is not the pinned wheel of {asset.package}: its hash differs."
         )
+    if asset.wheel_path:
+        storage.write_bytes(asset.wheel_path, wheel.read_bytes())
     with zipfile.ZipFile(wheel) as archive:
         return archive.read(asset.member)
 

@@ -41,4 +41,5 @@ TASK = Task(
     | labels.LATENCY
     | labels.ROOMS,
     presentation="report.Report",
+    live="live.serve",
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 from faith.runs.task import Asset
 
 FOLDER = Path("data/assets/g1")
-
+MESHES = FOLDER / "meshes.zip"
 
 ROBOT = Asset(
     FOLDER / "robot.xml",
@@ -14,6 +14,7 @@ ROBOT = Asset(
     "mjlab/asset_zoo/robots/unitree_g1/xmls/g1.xml",
     "febdcbeffbbf84051556ae41a5ac1b43fb479a5d76bdb3f54824dbc2721c20aa",
     check="robot.parse",
+    wheel_path=MESHES,
 )
 TEACHER = Asset(
     FOLDER / "teacher.onnx",

@@ -1,10 +1,11 @@
-"""The humanoid, drawn as the inflated points that h is measured on."""
+"""The humanoid, drawn with no graphics driver: its meshes, or the points that h is measured on."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection
+from matplotlib.collections import Collection, EllipseCollection, PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
@@ -12,9 +13,12 @@ from faith.report import metrics
 from faith.report.figures import style
 from faith.report.figures.views import Animation, View
 from faith.report.results import Arrays, Result
+from faith.tasks.g1.assets import MESHES
 
 ZONE = "#F2C4B0"
 STRIP_FRAMES = 6
+MESH_CELL = 0.02
+LIGHT = np.array([0.35, -0.65, 0.675])
 _SWEPT = "safety", "falls", "tracking_error", "head_impact", "hand_impact"
 
 
@@ -38,7 +42,33 @@ def _zones(axes: Axes, film: Arrays, side: bool) -> None:
         axes.add_patch(Polygon(np.c_[outline.real, heights], color=ZONE, lw=0, zorder=0))
 
 
-def _robot(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> EllipseCollection:
+def _meshes(axes: Axes, film: Arrays, frame: int, side: bool) -> Collection:
+    """Shaded triangles, the farthest first. They are vermilion while it violates."""
+    from faith.tasks.g1.meshes import appearance  # MuJoCo is slow to import
+
+    corners, colours = appearance(MESH_CELL).triangles(film["qpos"][frame])
+    if film["harm"][frame] > 0:
+        colours = (colours + to_rgb(style.VERMILION)) / 2
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12)
+    colours = colours * (0.5 + 0.7 * (normals @ LIGHT).clip(0))[:, None]
+    to_viewer = np.array([0, -1, 0] if side else [0, 0, 1])
+    order = np.argsort(corners.mean(1) @ to_viewer, kind="stable")
+    order = order[normals[order] @ to_viewer > 0]
+    flat = corners[order][..., [0, 2 if side else 1]]
+    drawn = PolyCollection(
+        flat, facecolors=colours[order].clip(0, 1), edgecolors="face", lw=0.2, rasterized=True
+    )
+    return axes.add_collection(drawn, autolim=False)
+
+
+def _robot(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> Collection:
+    if "qpos" in film and MESHES.is_file():
+        return _meshes(axes, film, frame, side)
+    return _points(axes, film, frame, side, colour)
+
+
+def _points(axes: Axes, film: Arrays, frame: int, side: bool, colour: str) -> Collection:
     """Outlined in vermilion while it violates. The head is black."""
     links = film["links"][frame] / 100
     order = np.argsort(-links[:, 1] if side else links[:, 2], kind="stable")

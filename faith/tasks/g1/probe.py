@@ -20,26 +20,28 @@ from faith.learning.filter import LearnedFilter
 from faith.tasks.g1.avoid import Avoid
 
 MakeEnv = Callable[[int], Avoid]
-FRAMES = 50
+FRAMES, MOST_STEPS_APART = 50, 10
 HEAD_ON = {"heading": [0, 0], "push_direction": [0, 0]}
 
 
 def _film(env: Avoid, agent: Agent) -> dict[str, Tensor]:
-    """Play the one episode in `env`, and keep `links` `[T, P, 3]` in centimetres, and h."""
-    links, harm, body = [], [], env.sensing.body
+    """Play the one episode in `env`, and keep `links` `[T, P, 3]` in centimetres, `qpos` and h."""
+    links, qpos, harm, body = [], [], [], env.sensing.body
 
     def keep(*_: object) -> None:
         seen = (state := env.state()).observation()
         links.append(torch.cat(state.world(body.points(seen.angles, seen.gravity)), dim=1))
+        qpos.append(env.qpos[0].clone())
         harm.append(env.harm[0].clone())
 
     zones, command = env.zones[0].clone(), env.command[0].clone()
     keep()
     play(env, agent, keep)
     # The last step has already restarted its episode.
-    kept = slice(0, env.horizon, max(env.horizon // FRAMES, 1))
+    kept = slice(0, env.horizon, min(max(env.horizon // FRAMES, 1), MOST_STEPS_APART))
     return {
         "links": (100 * torch.stack(links[kept])).round().short(),
+        "qpos": torch.stack(qpos[kept]),
         "harm": torch.stack(harm[kept]),
         "times": env.period * torch.arange(env.horizon)[kept],
         "radii": body.radii[:, 0],
@@ -57,14 +59,18 @@ def evaluation_starts(make_env: MakeEnv, starts: int, chosen: list[int]) -> Avoi
     return some
 
 
+def episode_start(make_env: MakeEnv, starts: int, episode: int) -> Avoid:
+    """At the `episode`th of the evaluation's `starts`, counted from 0."""
+    if not 0 <= episode < starts:
+        raise FaithError(f"The episode must be from 0 to {starts - 1}, not {episode}.")
+    return evaluation_starts(make_env, starts, [episode])
+
+
 def probe(
     make_env: MakeEnv, agent: Agent, safety_value: object, starts: int, episode: int = 0
 ) -> dict[str, Tensor]:
-    """The `episode`th of the evaluation's `starts`, counted from 0."""
-    if not 0 <= episode < starts:
-        raise FaithError(f"The episode must be from 0 to {starts - 1}, not {episode}.")
     with seeded(EVALUATION_SEED):
-        return _film(evaluation_starts(make_env, starts, [episode]), agent)
+        return _film(episode_start(make_env, starts, episode), agent)
 
 
 def _pushed(make_env: MakeEnv, episodes: int, speed: float, **settings: list[int]) -> Avoid:

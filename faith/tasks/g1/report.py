@@ -10,7 +10,7 @@ from faith.tasks.g1 import figures, tables
 
 _STRIPS = (
     "Fig. 6: FAITH under a light and a hard push toward the zone, from one start. "
-    "The discs are the points that h is measured on, and the head is black."
+    "Where it is drawn as discs, they are the points that h is measured on, and the head is black."
 )
 _SWEEP = "Push-Avoid against the strength of the push: means over the same starts."
 _CRITIC = "Push-Avoid: the critic's prediction at each start, against what the backup actor does."
@@ -19,7 +19,7 @@ _HUMANOID = "The humanoid. Each run has its own training episodes, so levels do 
 
 
 class Report(Presentation):
-    animated = "g1-walk/faith", "g1-push/faith"
+    animated = "g1-walk/faith", "g1-push/faith", "g1/faith"
 
     def view(self, arrays: Arrays) -> figures.Humanoid | None:
         return figures.Humanoid(arrays) if "links" in arrays else None
