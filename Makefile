@@ -124,7 +124,7 @@ reproduce-benchmark: install install-stock ## The same for Safety-Gymnasium, sco
 	$(REPRODUCE) benchmark
 
 reproduce-rooms: install ## The same for the humanoid in rooms
-	$(REPRODUCE) rooms
+	$(REPRODUCE) rooms rooms-paper
 
 reproduce-examples: install ## The same for the two Gymnasium examples
 	cd examples && ../$(REPRODUCE)

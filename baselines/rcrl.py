@@ -1,5 +1,6 @@
 """RCRL (Yu et al., 2022) on PPO: the advantage is A_r − λ(s)·A_h, with λ(s) a network."""
 
+import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
@@ -34,6 +35,7 @@ class RCRL(ReachabilityObjective):
         self.multiplier_optimiser = Adam(
             self.logit.parameters(), multiplier_rate * config.learning_rate
         )
+        self.last_multipliers = torch.zeros(1)
 
     def multiplier(self, features: Tensor) -> Tensor:
         low, high = LOGIT_RANGE
@@ -42,7 +44,7 @@ class RCRL(ReachabilityObjective):
         return softplus(middle + reach * clip_inward((logit - middle) / reach))
 
     def combine(self, task: Tensor, harm: Tensor, value: Tensor, features: Tensor) -> Tensor:
-        weight = self.multiplier(features)
+        weight = self.last_multipliers = self.multiplier(features)
         return (task - weight * harm) / (1 + weight)
 
     def anneal(self, progress: float) -> None:
@@ -53,3 +55,11 @@ class RCRL(ReachabilityObjective):
         super().update(features, rows)
         violation = self.returns[rows] + self.margin
         self.multiplier_optimiser.minimise(-(self.multiplier(features) * violation).mean())
+
+    def statistics(self) -> dict[str, Tensor]:
+        """λ over the states of the last rollout."""
+        capped = self.last_multipliers >= LOGIT_RANGE[1]
+        return {
+            "schedule/multiplier": self.last_multipliers.mean(),
+            "schedule/multiplier_capped_share": capped.float().mean(),
+        }

@@ -28,17 +28,17 @@ stock:
 # Each of these is also a stage, which measures the rows that it `follows` on their first starts.
 isaaclab:
   title: MuJoCo-trained controllers in Isaac Lab
-  follows: &compared [g1-walk/no-filter, g1-walk/faith, g1-push/no-filter, g1-push/faith]
+  follows: [g1-walk/no-filter, g1-walk/faith, g1-push/no-filter, g1-push/faith]
   episodes: 256
 deployment:
   title: Exported controllers in the deployment loop
-  follows: *compared
+  follows: [g1-walk/no-filter, g1-walk/faith, g1-push/no-filter, g1-push/faith, g1/faith]
   episodes: 512
   # Edges of the bands of obstacle height that safety is also shown by, in metres.
   heights: [0.3, 0.6, 1.0, 1.5, 2.0]
 robustness:
   title: Safety (%) with flawed sensing, delay and more zones
-  follows: [g1-walk/faith, g1-walk/rocbf-0, g1-push/faith, g1-push/rocbf-0]
+  follows: [g1-walk/faith, g1-walk/rocbf-0, g1-push/faith, g1-push/rocbf-0, g1-push/rooms-faith]
   episodes: 256
   # A point is its value on the axis, and what it changes in the task.
   sweeps:
@@ -88,6 +88,8 @@ rooms:
     shoves: {label: Shoves of up to 1 m/s, changes: {shove: 1.0}}
     feet: {label: The makers' feet, changes: {feet: makers}}
     door: {label: A 1 m doorway, changes: {kinds: [doorway], door: [1.0, 1.0], driven_by: [goal]}}
+rooms-paper:
+  title: The controller for rooms, on the paper's tasks
 benchmark:
   title: Safety-Gymnasium, in the real package
   episodes: 100

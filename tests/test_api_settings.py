@@ -16,6 +16,7 @@ from toy_problems import BRIEF, Slider, slider, wall
 
 import faith
 from faith import FaithError, FaithWarning, Problem
+from faith.api.settings import configure
 from faith.runs import progress
 
 LIGHT = {"batch_size": 32, "critic_updates": 2, "filter_updates": 1, "replay": {"capacity": 256}}
@@ -237,3 +238,9 @@ def test_an_environment_that_renders_is_filmed(trained, monkeypatch):
 def test_one_of_our_controllers_is_a_policy(trained):
     guard = faith.learn_filter(slider, trained, **BRIEF)
     assert guard.nominal([0.9]) == pytest.approx(trained([0.9]))
+
+
+@pytest.mark.parametrize(("horizon", "gamma"), [(999, 0.98), (1000, 0.995)])
+@pytest.mark.parametrize("method", ["faith", "ppo-lag"])
+def test_long_episodes_get_a_ppo_that_looks_further_ahead(method, horizon, gamma):
+    assert configure(replace(slider, horizon=horizon), method, {}).ppo.gamma == gamma

@@ -74,3 +74,11 @@ def test_rcrl_multiplier_rises_where_unsafe_and_falls_where_safe():
         objective.update(features, torch.arange(2))
     unsafe, safe = objective.multiplier(features).tolist()
     assert unsafe > 2 and safe < 0.1
+
+
+def test_rcrl_logs_its_multiplier_and_how_often_that_is_at_its_cap(monkeypatch):
+    objective = make_trainer("di/rcrl", *TINY).ppo.objective
+    monkeypatch.setattr(objective.logit, "forward", lambda features: features)
+    nothing = torch.zeros(4)
+    objective.combine(nothing, nothing, nothing, tensor([[200.0], [30], [30], [40]]))
+    assert list(map(float, objective.statistics().values())) == pytest.approx([50, 0.25])

@@ -22,7 +22,7 @@ from faith.harness.record.files import Record
 from faith.runs import building
 from faith.tasks.g1 import assets as g1_assets
 from faith.tasks.g1 import bundling, deploying, robot, zones
-from faith.tasks.g1.simulated import SimulatedRobot
+from faith.tasks.g1.simulated import ImperfectRobot, SimulatedRobot
 
 # ruff: noqa: F811 - fixtures are imported by name
 
@@ -255,3 +255,19 @@ def test_deploy_prints_safety_and_latency_and_refuses_other_files(exported, asse
     ):
         assert main(["deploy", *arguments]) == 1
         assert message in capsys.readouterr().err
+
+
+def test_an_imperfect_robot_keeps_its_own_gains_and_its_sensors_biases(controller, checkout):
+    qpos, biases = np.r_[0, 0, 0.76, 1, 0, 0, 0, controller.default_pose], torch.full((1, 68), 0.1)
+    flawed = ImperfectRobot(controller, qpos, np.zeros(35), np.zeros((0, 4)), 0)
+    flawed.vary(0, 0, biases)
+    readings = [flawed.read() for _ in range(400)]
+    assert np.mean([each.height for each in readings]) == pytest.approx(0.86, abs=0.003)
+    np.testing.assert_allclose(np.mean([each.velocity for each in readings], 0), 0.1, atol=0.01)
+    np.testing.assert_allclose(readings[0].orientation, [1, 0.05, 0.05, 0], atol=0.02)
+    own = flawed.model.actuator_biasprm.copy()
+    flawed.apply(qpos[7:], controller.stiffness, controller.damping)
+    for _ in range(20):
+        flawed.advance()
+    np.testing.assert_allclose(flawed.model.actuator_biasprm, own, rtol=1e-5)
+    np.testing.assert_allclose(flawed.data.ctrl, qpos[7:] - 0.1, atol=1e-6)

@@ -255,3 +255,14 @@ def test_a_minibatch_in_parts_takes_the_same_step(monkeypatch):
         torch.testing.assert_close(
             *(getattr(each.ppo, name).state_dict() for each in (whole, in_parts))
         )
+
+
+def test_the_policys_rate_is_held_down_while_ratios_move_too_far():
+    trainer = make_trainer("di/ppo-10", *TINY, "iterations=10", "ppo.ratio_limit=0.2")
+    trainer.collect()
+    ppo, shares = trainer.ppo, []
+    for error in (0.0, 0.5, 0.21, 0.1, 0.1):
+        ppo.ratio_error.fill_(error)
+        ppo.update(0)
+        shares.append(float(ppo.policy_optimiser.rate / ppo.value_optimiser.rate))
+    assert shares == pytest.approx([1, 0.9, 0.9 / 1.05, 0.99 / 1.05, 1])

@@ -57,3 +57,20 @@ g1:
         margin: 0.25
         strength: 3
         backup_rollouts: {share: 0.375}
+
+# The same weights on the paper's tasks, with no further training.
+g1-walk:
+  derived:
+    rooms-faith: &unchanged
+      label: FAITH for rooms
+      source: g1/faith
+      source_policy: false
+      method: g1-faith
+      seeds: [0]
+      tables: [rooms-paper]
+      learn: false
+      safety: null
+      env: {surround: true}
+g1-push:
+  derived:
+    rooms-faith: *unchanged

@@ -13,6 +13,7 @@ from faith.runs.migrations import renamed
 
 METHODS = "faith", "ppo", "penalty", "ppo-lag", "pid-lag", "rcrl", "rc-crpo"
 VALUE_WARMUP = 0.05
+LONG_EPISODE = 1000
 
 _ONLY_IN_A_STUDY = [
     *("runtime.wandb", "runtime.checkpoint_seconds", "evaluation.audit_episodes"),
@@ -57,7 +58,8 @@ def configure(
     if method not in METHODS:
         hint = did_you_mean(method, METHODS) or f" There are: {', '.join(METHODS)}."
         raise FaithError(f"Unknown method '{method}'.{hint}")
-    yaml, files = ExperimentFiles(), ["env/gymnasium", f"method/{method}"]
+    protocol = "long-episodes" if problem.steps >= LONG_EPISODE else "gymnasium"
+    yaml, files = ExperimentFiles(), [f"env/{protocol}", f"method/{method}"]
     settings = plain(settings)
     steps = settings.pop("steps", None)
     config, defaults = yaml.compose(files, settings), {}

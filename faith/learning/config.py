@@ -67,6 +67,9 @@ class PPOConfig(Checked):
     minibatches: int = setting(4, at_least=1)
     learning_rate: float = setting(1e-2, above=0)
     """The rate at the first update; it decays to zero on a cosine."""
+    ratio_limit: float | None = setting(None, above=0)
+    """The policy's rate is held down while an iteration moves the likelihood ratios further than
+    this from 1, on average. The same step moves them more as the noise shrinks. Null: no limit."""
     value_learning_rate: float | None = setting(None, above=0)
     """Null: the policy's."""
     value_warmup: float = setting(0.0, at_least=0, below=1)

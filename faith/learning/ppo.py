@@ -16,6 +16,8 @@ from faith.learning.rollout import Rollout
 
 ROWS_IN_CACHE = 2048
 """A CPU works through a minibatch far above this size quicker in parts."""
+PACE_CHANGE = 0.9, 1.1
+"""The most that `ratio_limit` changes the rate in one iteration."""
 
 
 def _part_size(rows: int, device: torch.device) -> int:
@@ -55,6 +57,7 @@ class PPO(nn.Module):
         self.returns = nn.Buffer(torch.zeros(self.samples))
         self.rows = nn.Buffer(torch.zeros(self.samples // config.minibatches, dtype=torch.long))
         self.ratio_error = scalar(0)
+        self.pace = nn.Buffer(torch.ones(1 if config.ratio_limit else 0))
         # The rows that one pass of the networks takes. Written anew before it is read.
         self.part = self.rows.new_zeros(_part_size(len(self.rows), self.rows.device))
         self.predict_part = accelerate(self._predict_part)
@@ -69,6 +72,9 @@ class PPO(nn.Module):
     def update(self, progress: float) -> None:
         for learner in (self.policy_optimiser, self.value_optimiser, self.objective):
             learner.anneal(progress)
+        if limit := self.config.ratio_limit:
+            self.pace.mul_((limit / self.ratio_error).clamp(*PACE_CHANGE)).clamp_(max=1)
+            self.policy_optimiser.rate.mul_(self.pace[0])
         if progress < self.config.value_warmup:
             self.policy_optimiser.rate.zero_()
         for optimiser in (self.policy_optimiser, self.value_optimiser):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,8 @@ from faith.runs.progress import Progress
 from faith.tasks.g1 import reward
 from faith.tasks.g1.avoid import Avoid
 from faith.tasks.g1.probe import evaluation_starts
-from faith.tasks.g1.simulated import Hardware, SimulatedRobot
+from faith.tasks.g1.rooms import Rooms
+from faith.tasks.g1.simulated import Hardware, ImperfectRobot, SimulatedRobot
 from faith.tasks.g1.state import State
 
 MOST_EPISODES = 4096
@@ -42,16 +44,22 @@ def _episode(controller: Controller, env: Avoid, row: int, number: int) -> Drive
     """Drive from `row` of `env`. The `number` seeds it, so any worker gives the same result."""
     start = State(*(values[row] for values in env.state()))
     box_height = np.random.default_rng(number).uniform(*BOX_HEIGHTS)
-    robot = SimulatedRobot(
+    fleet = env.fleet if isinstance(env, Rooms) else None
+    hardware = Hardware(gives_position=number % 2 == 0)
+    if fleet is not None:
+        hardware = replace(hardware, latency=start.flaws[2].item() * controller.control_period)
+    robot = (SimulatedRobot if fleet is None else ImperfectRobot)(
         controller,
         start.qpos.numpy(),
         start.qvel.numpy(),
         start.zones.numpy(),
         start.clock.item(),
         box_height,
-        Hardware(gives_position=number % 2 == 0),
+        hardware,
         seed=MOST_EPISODES + number,
     )
+    if fleet is not None and isinstance(robot, ImperfectRobot):
+        robot.vary(fleet, int(start.flaws[3]), start.biases[None])
     loop, commands = ControlLoop(controller, robot), [start.command[None]]
     visited = [np.r_[robot.data.qpos, robot.data.qvel]]
     with seeded(number):

@@ -10,7 +10,7 @@ import torch
 
 from faith.deploy.controller import Controller
 from faith.deploy.robot import Scan, State
-from faith.tasks.g1 import assets, robot
+from faith.tasks.g1 import assets, imperfect, robot
 from faith.tasks.g1.zones import general
 
 ELEVATIONS = np.deg2rad([-52, 7])
@@ -61,6 +61,7 @@ class SimulatedRobot:
         self.model = spec.compile()
         self.data = data = mujoco.MjData(self.model)
         data.qpos, data.qvel, data.time, data.ctrl = qpos, qvel, time, qpos[7:]
+        self._gain_errors = np.ones((2, self.model.nu))
         self._commands: deque[tuple[float, np.ndarray, np.ndarray, np.ndarray]] = deque()
         # The LiDAR was running before the episode, so its first sweep is there already.
         self._sweeps = deque([(time, self.sweep())])
@@ -95,6 +96,7 @@ class SimulatedRobot:
         model, data = self.model, self.data
         while self._commands and self._has_come(self._commands[0][0]):
             _, data.ctrl, stiffness, damping = self._commands.popleft()
+            stiffness, damping = self._gain_errors * (stiffness, damping)
             model.actuator_gainprm[:, 0] = stiffness
             model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -stiffness, -damping
         mujoco.mj_step(model, data, periods)
@@ -128,3 +130,29 @@ class SimulatedRobot:
         distance = returned * self.random.normal(distance, hardware.range_noise)
         points = (head.xpos - pelvis.xpos + distance[:, None] * rays) @ pelvis.xmat.reshape(3, 3)
         return Scan(data.time, pelvis.xquat.copy(), pelvis.xpos[2], points, self._position())
+
+
+class ImperfectRobot(SimulatedRobot):
+    """A robot of a room's fleet. It is the model itself until `vary`, which comes first."""
+
+    def vary(self, fleet: int, number: int, biases: torch.Tensor) -> None:
+        """`biases` `[1, E]` are its sensors'."""
+        model = self.model
+        before = model.actuator_biasprm[:, 1:3].copy()
+        imperfect.vary(model, fleet, number)
+        self._gain_errors = (model.actuator_biasprm[:, 1:3] / before).T
+        self._biases = {name: b[0].numpy() for name, b in imperfect.by_sensor(biases).items()}
+
+    def read(self) -> State:
+        state = super().read()
+        error = {
+            name: self.random.normal(self._biases[name], noise)
+            for name, (_, _, noise) in imperfect.SENSORS.items()
+        }
+        mujoco.mju_quatIntegrate(state.orientation, error.pop("gravity") * (1, 1, 0), 1)
+        wrong = {name: getattr(state, name) + each.squeeze() for name, each in error.items()}
+        return state._replace(**wrong)
+
+    def apply(self, targets: np.ndarray, stiffness: np.ndarray, damping: np.ndarray) -> None:
+        """A motor tracks what its own encoder reads."""
+        super().apply(targets - self._biases["angles"], stiffness, damping)
