@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 # The variable tells pyenv, where it is in use, which of its Pythons is meant.
 PYTHON38 ?= env PYENV_VERSION=3.8 python3.8
 PYTHON310 ?= env PYENV_VERSION=3.10 python3.10
@@ -26,9 +27,13 @@ help: ## List the targets
 
 install: $(INSTALLED) ## Create .venv from pinned versions
 
-$(INSTALLED): pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=...")'
-	$(PYTHON) -m venv .venv
+.venv/.python-version: .python-version
+	@$(PYTHON) -V | grep -qF ' $(PYTHON_VERSION).' || \
+		{ echo 'The pinned versions need Python $(PYTHON_VERSION): make PYTHON=...' >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+	@cp $< $@
+
+$(INSTALLED): .venv/.python-version pyproject.toml requirements.txt
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	@touch $@
 
@@ -43,8 +48,8 @@ test-stock: install-stock ## Check the built-in h against the real Safety-Gymnas
 install-rejax: $(REJAX_INSTALLED) ## Create .venv-rejax with the benchmark's JAX peer
 
 $(REJAX_INSTALLED):
-	$(PYTHON) -m venv .venv-rejax
-	.venv-rejax/bin/pip install --quiet rejax==0.1.3 jax==0.10.2
+	$(PYTHON) -m venv --clear .venv-rejax
+	.venv-rejax/bin/pip install --quiet rejax==0.1.3 jax==0.12.2
 	@touch $@
 
 $(OMNISAFE_INSTALLED):

@@ -262,7 +262,8 @@ stages:
   g1-push-train-derived:
     foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
       rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
-      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith}
+      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith,
+      rooms-faith: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1-push/${key} --if-stale
       params:
@@ -273,7 +274,8 @@ stages:
   g1-push-select:
     foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
       rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
-      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith}
+      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith,
+      rooms-faith: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1-push/${key} --if-stale
       params:
@@ -284,7 +286,8 @@ stages:
   g1-push-evaluate:
     foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
       rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
-      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith}
+      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith,
+      rooms-faith: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-push/${key} --if-stale
       params:
@@ -304,7 +307,7 @@ stages:
   g1-walk-select:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, rooms-faith: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1-walk/${key} --if-stale
       params:
@@ -315,7 +318,7 @@ stages:
   g1-walk-evaluate:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith}
+      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, rooms-faith: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-walk/${key} --if-stale
       params:
@@ -326,7 +329,7 @@ stages:
   g1-walk-train-derived:
     foreach: {rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter,
       stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter, faith: g1-walk/faith-unrefined,
-      faith-unfiltered: g1-walk/faith}
+      faith-unfiltered: g1-walk/faith, rooms-faith: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
       params:
@@ -373,7 +376,7 @@ stages:
   deployment:
     cmd: env PATH=".venv/bin:$PATH" faith stage deployment --if-stale
     deps: [data/record/g1-walk/no-filter/evaluated, data/record/g1-walk/faith/evaluated, data/record/g1-push/no-filter/evaluated,
-      data/record/g1-push/faith/evaluated]
+      data/record/g1-push/faith/evaluated, data/record/g1/faith/evaluated]
     params:
     - data/inputs.json: [tables]
     outs:
@@ -381,7 +384,7 @@ stages:
   robustness:
     cmd: env PATH=".venv/bin:$PATH" faith stage robustness --if-stale
     deps: [data/record/g1-walk/faith/evaluated, data/record/g1-walk/rocbf-0/evaluated, data/record/g1-push/faith/evaluated,
-      data/record/g1-push/rocbf-0/evaluated]
+      data/record/g1-push/rocbf-0/evaluated, data/record/g1-push/rooms-faith/evaluated]
     params:
     - data/inputs.json: [tables]
     outs:

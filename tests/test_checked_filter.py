@@ -231,7 +231,7 @@ def test_a_filter_learns_to_brake_in_time_for_any_driver():
         Problem(Coasting, wall, 30),
         lambda obs: 10 + 0 * obs[:, :1],
         batched=True,
-        iterations=40,
+        iterations=90,
         num_envs=32,
         rollout_steps=16,
         safety={"batch_size": 128, "critic_updates": 16, "filter_updates": 6},

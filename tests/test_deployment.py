@@ -59,7 +59,7 @@ def test_the_runtime_builds_the_observation_that_training_saw(exported, checkout
         env.step(torch.randn(4, 29) / 2)
     expected, state = torch.cat(env.state().observation(), dim=1), env.state()
     for row in range(4):
-        qpos, qvel, boxes, command, clock, _, targets, scan, _ = (x[row].numpy() for x in state)
+        qpos, qvel, boxes, command, clock, _, targets, scan, *_ = (x[row].numpy() for x in state)
         simulated = SimulatedRobot(controller, qpos, qvel, boxes, clock.item())
         others = {"command": command, "targets": targets, "scan": scan, "scan_age": 0}
         built = controller.observation(simulated.read(), **others)
@@ -74,7 +74,9 @@ def test_the_runtime_knows_the_models_joint_stops_and_head(controller, checkout)
     angles = controller.default_pose.copy()
     angles[g1.WAIST] = 1.0, -0.4, 0.5
     qpos = np.r_[0, 0, 0, 1, 0, 0, 0, angles]
-    head = SimulatedRobot(controller, qpos, np.zeros(35), [], 0).data.geom("head_collision")
+    head = SimulatedRobot(controller, qpos, np.zeros(35), np.zeros((0, 4)), 0).data.geom(
+        "head_collision"
+    )
     np.testing.assert_allclose(g1.lidar_position(angles), head.xpos, atol=0.005)
 
 

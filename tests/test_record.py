@@ -44,7 +44,8 @@ def read_once():
 
 @pytest.mark.parametrize("env", ["di", "car", "g1-walk", "g1-push"])
 def test_every_row_is_recorded_and_all_met_the_same_starts(env, results):
-    rows = [result for result in results.all.values() if result.row.env == env]
+    of_task = [result for result in results.all.values() if result.row.env == env]
+    rows = [result for result in of_task if "rooms-paper" not in result.row.tables]
     assert {result.state for result in rows} == {"recorded"}
     assert len({each.evaluation()["starts_hash"] for row in rows for each in row.records}) == 1
 

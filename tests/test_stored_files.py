@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import gymnasium
@@ -16,7 +17,7 @@ from toy_problems import BRIEF, Slider, slider
 import faith
 from faith import FaithError, Problem
 from faith.cli import main
-from faith.harness.record import lookup
+from faith.harness.record import inputs, lookup
 from faith.harness.registry.rows import Registry
 from faith.learning.filter import LearnedFilter
 from faith.runs import building
@@ -133,3 +134,12 @@ def test_an_export_holds_its_spaces_and_settings_and_replaces_only_an_export(gua
     guard.save("home/guard.safetensors")
     guard.export("home/guard.onnx")
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_a_run_from_before_an_argument_was_added_is_not_stale():
+    now = inputs.of("train", Registry().resolve("g1-walk/no-filter"), package=False)
+    then = deepcopy(now)
+    del then["settings"]["env"]["feet"]
+    assert inputs.changed_settings(then, now) == []
+    now["settings"]["env"]["feet"] = "makers"
+    assert inputs.changed_settings(then, now) == ["env.feet was ours and is makers"]

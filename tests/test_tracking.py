@@ -55,7 +55,8 @@ def test_the_dashboard_builds_its_runs_from_the_record_once():
     assert done.returncode == 0 and not done.stderr, done.stderr
     runs = sorted(Path("data/wandb").glob("*run-*"))
     assert len(runs) == 2 and all(path.name.startswith("offline") for path in runs)
-    summaries = {(found := leet("summary", path))["name"]: found["summary"] for path in runs}
+    found = [leet("summary", "--keys", "evaluation/*,tables/table4", path) for path in runs]
+    summaries = {each["name"]: each["summary"] for each in found}
     assert summaries["car/no-backup-replay/seed0"]["evaluation/reward"] == 18.5
     assert any(key.startswith("tables/table4") for key in summaries["report"])
     assert main(["dashboard"]) == 0

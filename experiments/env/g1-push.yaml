@@ -10,6 +10,8 @@ env:
   down_steps: null
   scan_dropout: 0.0
   physics: mujoco
+  feet: ours
+  surround: false
   scenario:
     gap: [0.58, 1.0]
     half_extent: [0.2, 0.5]

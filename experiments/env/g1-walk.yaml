@@ -10,6 +10,8 @@ env:
   down_steps: null
   scan_dropout: 0.0
   physics: mujoco
+  feet: ours
+  surround: false
   scenario:
     gap: [1.0, 2.0]
     half_extent: [0.3, 0.8]

@@ -1,6 +1,7 @@
 # The protocol that every method follows on every velocity task.
 extends: long-episodes
 iterations: 366
+env: {horizon: 1000}
 evaluation:
   validation_episodes: 32
   episodes: 16

@@ -14,6 +14,7 @@ from torch import Tensor, fx
 from torch._prims_common import clone_preserve_strides
 from torch._subclasses.fake_tensor import is_fake
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.jit import _trace
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 INDUCTOR_OPTIONS: dict[str, object] = {
@@ -135,9 +136,7 @@ def replayable(graph: fx.GraphModule, tensors: list[Tensor]) -> Callable[[], obj
     """The graph in TorchScript's interpreter, which calls torch's usual kernels from C++."""
     copies = [tensor.clone() for tensor in tensors]
     with warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]), torch.no_grad():
-        script = torch.jit.trace(
-            lambda *each: (graph(*each), each[0])[1], copies, check_trace=False
-        )
+        script = _trace.trace(lambda *each: (graph(*each), each[0])[1], copies, check_trace=False)
 
     def run() -> None:
         with torch.inference_mode(), torch.jit.optimized_execution(False):

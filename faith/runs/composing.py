@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import asdict, fields
 from functools import cache, cached_property, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import TypeAdapter
 
@@ -22,7 +22,6 @@ from faith.runs.yaml_file import read_yaml
 if TYPE_CHECKING:  # OmegaConf is slow to import, and plain settings do without it
     from omegaconf import DictConfig
 
-T = TypeVar("T")
 
 DEFAULTS = flatten(asdict(Experiment())) | flatten(
     asdict(Experiment(ppo=PPOConfig(prior=PriorConfig()), safety=SafetyConfig()))
@@ -74,7 +73,7 @@ def as_dict(config: Experiment) -> dict[str, Any]:
     return dict(_validator(Experiment).dump_python(config, warnings=False))
 
 
-def _as_it_stands(schema: type[T], content: dict[str, Any]) -> T | None:
+def _as_it_stands[T](schema: type[T], content: dict[str, Any]) -> T | None:
     """None if anything has to be converted, interpolated or explained.
 
     OmegaConf does those, and takes a hundred times as long.
@@ -86,7 +85,7 @@ def _as_it_stands(schema: type[T], content: dict[str, Any]) -> T | None:
     return None
 
 
-def typed(where: str, schema: type[T], content: dict[str, Any]) -> T:
+def typed[T](where: str, schema: type[T], content: dict[str, Any]) -> T:
     """`content` as an instance of the dataclass `schema`."""
     if instance := _as_it_stands(schema, content):
         return instance

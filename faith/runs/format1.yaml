@@ -66,6 +66,8 @@ arguments:
     down_steps: null
     scan_dropout: 0.0
     physics: mujoco
+    feet: ours
+    surround: false
     scenario:
       gap: [1, 2]
       half_extent: [0.25, 0.75]

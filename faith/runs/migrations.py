@@ -35,6 +35,16 @@ def _with_defaults(stored: dict[str, Any], defaults: dict[str, Any]) -> dict[str
     return overlaid(stored, overlaid(defaults, stored))  # the stored keys keep their order
 
 
+def unwritten_arguments(settings: dict[str, Any]) -> dict[str, Any]:
+    """By dotted key, what the components in flat `settings` did before they had an argument."""
+    return {
+        key.removesuffix("_target_") + name: value
+        for key, target in settings.items()
+        if key.endswith("._target_")
+        for name, value in _FORMAT_1["arguments"].get(target, {}).items()
+    }
+
+
 def config(stored: dict[str, Any]) -> dict[str, Any]:
     upgraded = _with_defaults(renamed(stored), _FORMAT_1["settings"])
     if upgraded["safety"]:

@@ -62,7 +62,7 @@ class _Experiment:
         _seed_global_generators(noise)
         seen, path = self.reset(0), []
         for step in range(min(COMPARED_STEPS, self.problem.steps)):
-            path.append(np.append(self.spaces.flat([seen[0].obs]).numpy(), seen[0].harm))
+            path.append([*self.spaces.flat([seen[0].obs])[0].tolist(), float(seen[0].harm)])
             actions = self.actions(others, step)
             actions[0] = self.actions(0, step)[0]
             if meanwhile:
@@ -71,7 +71,7 @@ class _Experiment:
             seen, _, terminated, truncated = self.copies.step(actions)
             if np.any(terminated) or np.any(truncated):
                 break
-        path.append(np.append(self.spaces.flat([seen[0].obs]).numpy(), seen[0].harm))
+        path.append([*self.spaces.flat([seen[0].obs])[0].tolist(), float(seen[0].harm)])
         return np.array(path)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from faith.errors import FaithError
 from faith.harness.record import sources
-from faith.runs import storage
+from faith.runs import migrations, storage
 from faith.runs.components import import_path, task_of
 from faith.runs.composing import DEFAULTS, as_dict
 from faith.runs.config import Experiment, as_trained, digest, flatten, without
@@ -83,7 +83,8 @@ def of_format_1(step: str, made: dict[str, Any]) -> Inputs:
 def changed_settings(then: Inputs, now: Inputs) -> list[str]:
     """A key that was added since, and is left at its default, has changed nothing."""
     old, new = flatten((now | then)["settings"]), flatten(now["settings"])
-    old = {key: DEFAULTS.get(key) for key in new if key in DEFAULTS} | old
+    defaults = DEFAULTS | migrations.unwritten_arguments(old)
+    old = {key: defaults[key] for key in new if key in defaults} | old
     return [
         f"{key} was {old.get(key)} and is {new.get(key)}"
         for key in sorted(old.keys() | new.keys())

@@ -1,8 +1,6 @@
 """The Unitree G1 among zones that it must keep out of: Walking-Avoid, Push-Avoid and rooms."""
 
-from typing import Any
-
-from typing_extensions import TypedDict  # pydantic checks this one on Python 3.11
+from typing import Any, TypedDict
 
 from faith.runs.task import FollowUp, Task
 from faith.tasks.g1 import assets, labels
