@@ -266,3 +266,11 @@ def test_the_policys_rate_is_held_down_while_ratios_move_too_far():
         ppo.update(0)
         shares.append(float(ppo.policy_optimiser.rate / ppo.value_optimiser.rate))
     assert shares == pytest.approx([1, 0.9, 0.9 / 1.05, 0.99 / 1.05, 1])
+
+
+@pytest.mark.parametrize(("mean_entropy", "bonus"), [(False, 0.6), (True, 0.2)])
+def test_the_entropy_bonus_is_on_the_sum_or_the_mean_of_the_actions(mean_entropy, bonus):
+    settings = f"ppo.mean_entropy={mean_entropy}", "ppo.entropy_weight=0.1", "ppo.bounds_weight=0"
+    ppo = make_trainer("hopper/ppo-lag", *TINY, *settings).ppo
+    ppo.policy.log_std.detach().fill_(2)
+    assert ppo._losses(ppo.rows)[ppo.policy_optimiser].item() == pytest.approx(-bonus)

@@ -8,6 +8,7 @@ ppo:
   learning_rate: 4e-3
   ratio_limit: 0.2
   minibatches: 8
-  initial_std: 0.5
-  entropy_weight: 0.02
-  entropy_until: 0.2
+  initial_std: 0.6
+  entropy_weight: 0.06
+  mean_entropy: true
+  entropy_until: 0.5

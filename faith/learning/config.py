@@ -83,6 +83,9 @@ class PPOConfig(Checked):
     entropy_weight: float = setting(0.08, at_least=0)
     entropy_until: float | None = setting(0.8, above=0, at_most=1)
     """Share of PPO's updates over which that weight falls to zero. Null: it stays."""
+    mean_entropy: bool = False
+    """Weight the mean of the actions' entropies, and not their sum, so that a robot with more
+    joints gets no more noise."""
     initial_std: float = setting(0.8, above=0)
     max_std: float | None = setting(1.2, above=0)
     """Clipped actions make wider noise free, so a large entropy bonus needs this limit."""

@@ -129,7 +129,8 @@ class PPO(nn.Module):
         ratio = (policy.log_prob(mean, seen.sample[at]) - seen.log_prob[at]).exp()
         self.ratio_error.copy_((ratio.detach() - 1).abs().mean())
         surrogate = losses.clipped_surrogate(ratio, self.advantages[rows], self.clip)
-        loss = surrogate - self.entropy_weight * policy.log_std.sum()
+        entropy = policy.log_std.mean() if self.config.mean_entropy else policy.log_std.sum()
+        loss = surrogate - self.entropy_weight * entropy
         if self.config.bounds_weight:
             loss = loss + self.config.bounds_weight * losses.bounds_loss(mean)
         value_loss = self.value.loss(features, self.returns[rows])
