@@ -20,7 +20,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
 	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
-	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe bench-table3 reproduce-rooms
+	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe bench-table3 reproduce-rooms test-slow
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -100,7 +100,10 @@ test: assets ## Linter, type checker, import rules and tests
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal -m 'not slow'
+
+test-slow: assets ## The longest tests: more kills and resumes, compiling, and the baselines' learning
+	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal -m slow
 
 demo: install ## One short FAITH run, ending in a plot
 	rm -rf data/demo

@@ -76,6 +76,7 @@ def test_large_products_stay_exact_whichever_library_takes_them():
         pytest.param("di/faith", "cuda", marks=needs_gpu),
     ],
 )
+@pytest.mark.slow
 def test_accelerated_training_matches_eager_resumes_and_is_cached(name, device, monkeypatch):
     monkeypatch.setenv("FAITH_CACHE", str(Path("cache").absolute()))
     settings = *(SHORT if "faith" in name else [*TINY, "iterations=10"]), f"device={device}"

@@ -158,6 +158,7 @@ def own_import_path(monkeypatch):
     ("rerun", "rows", "count"),
     [(locally, ["first", "copy"], len(EDITS)), (through_dvc, ["first"], 2)],
 )
+@pytest.mark.slow
 def test_random_edits(rerun, rows, count, tmp_path_factory, seed=1):
     study = Study(rows, seed)
     main(["stage", "inputs"])

@@ -76,6 +76,7 @@ def test_quick_table3_runs_each_kind_of_row_and_touches_no_record(project):
     assert len(list(Path("data/quick/data/wandb").glob("offline-run-*"))) == len(found)
 
 
+@pytest.mark.slow
 def test_quick_humanoid_goes_from_the_teacher_through_each_source_to_the_subset(project, assets):
     small = {"num_envs": 16, "iterations": 4, "runtime": {"wandb": "disabled"}}
     small |= {"evaluation": {"episodes": 8, "validation_episodes": 1, "sweep_episodes": 1}}
@@ -124,6 +125,7 @@ def test_a_nan_fails_one_run_and_the_command_while_the_others_go_on(project):
     assert "di/barrier,0,safety" in Path("reports/results.csv").read_text()
 
 
+@pytest.mark.slow
 def test_a_killed_pipeline_resumes_to_the_same_bytes(project):
     set_rows(everywhere={"iterations": 150})
     folder = Path("data/runs/di/barrier/seed0")

@@ -184,6 +184,7 @@ def test_recorded_car_weights_give_the_recorded_episodes(results):
     assert (rows[:, 2] < 0).all() and rows[:, 1].mean() == pytest.approx(recorded.mean(), abs=1)
 
 
+@pytest.mark.slow
 def test_figures_render_to_the_same_bytes_twice(results, tmp_path):
     for name in "ab":
         catalogue.draw_all(results, tmp_path / name)

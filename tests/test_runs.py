@@ -107,6 +107,7 @@ def test_damaged_final_weights_are_named_and_made_again(capsys):
     assert weights.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_two_processes_cannot_write_one_run(uninterrupted, capsys):
     first = start_and_reach(1)
     first.send_signal(signal.SIGSTOP)
@@ -136,6 +137,7 @@ def test_a_folder_of_other_files_is_not_written_into(capsys):
     assert Path("run/weights.safetensors").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_other_learning_code_needs_a_flag_and_shows_in_the_provenance():
     # `python -m faith` prefers this copy, which the test can edit, to the installed package.
     for name in ("faith", "baselines", "experiments"):

@@ -68,6 +68,7 @@ def test_a_study_reports_its_own_rows_and_shares_its_checkpoints(study, tmp_path
     assert weights.read_bytes() == content
 
 
+@pytest.mark.slow
 def test_a_launcher_fills_the_same_record_and_then_has_nothing_to_do(study):
     done = run("reproduce", "hydra/launcher=submitit_local")
     assert done.returncode == 0, done.stdout + done.stderr
@@ -113,6 +114,7 @@ def test_a_file_that_extends_itself_is_named(study):
 
 
 @pytest.mark.parametrize("name", ["pendulum", "reacher"])
+@pytest.mark.slow
 def test_an_example_runs_briefly(name):
     done = subprocess.run(
         [sys.executable, ROOT / f"examples/{name}.py", "3"], capture_output=True, text=True

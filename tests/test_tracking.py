@@ -23,6 +23,7 @@ def leet(*arguments):
     return json.loads(subprocess.check_output(command, env=quiet))
 
 
+@pytest.mark.slow
 def test_a_killed_and_resumed_run_is_one_offline_run_with_its_whole_history():
     settings = [setting for setting in TINY_FAITH if "wandb" not in setting]
     command = "train", "di/faith", "--out", "run", *settings, "iterations=100", "env.horizon=10"

@@ -213,12 +213,14 @@ REACHABILITY = (
     ],
     ids=["literal-faith-with-every-option", "rcrl", "rc-crpo"],
 )
+@pytest.mark.slow
 def test_methods_learn_another_environment_safely(experiment):
     scores = validation_scores(*experiment, *PLANE)
     assert scores["safety"] > 95
     assert scores["reward"] > 40
 
 
+@pytest.mark.slow
 def test_a_penalty_trades_reward_for_safety():
     free, penalised = (
         validation_scores("di/ppo-10", f"objective.beta={beta}", *PLANE) for beta in (0, 100)

@@ -26,6 +26,7 @@ def summary():
     return json.loads(Path("data/record/tuning/di/ppo-10.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_study_prunes_survives_nans_and_writes_a_winner_the_registry_uses():
     space = {
         "ppo.learning_rate": {"low": 1e-5, "high": 0.1, "log": True},
@@ -48,6 +49,7 @@ def test_a_study_prunes_survives_nans_and_writes_a_winner_the_registry_uses():
     assert list(Path("data/tuning").rglob("history.png"))
 
 
+@pytest.mark.slow
 def test_a_killed_study_resumes_and_spends_its_budget_once():
     declare({"ppo.gamma": {"low": 0.9, "high": 0.999}}, iterations=60, trials=4, seeds=[100])
     process = start("tune", "di/ppo-10", "--jobs", "2", start_new_session=True)
