@@ -57,7 +57,7 @@ class Spaces(Interface):
             raise FaithError(
                 f"action_range must be (low, high), each fitting {box.shape}."
             ) from None
-        if not np.isfinite([low, high]).all():
+        if not np.isfinite(np.stack([low, high])).all():
             raise FaithError(f"{box} is unbounded: give Problem an action_range=(low, high).")
         self.low, self.high = (end.astype(box.dtype).ravel() for end in (low, high))
         if not (

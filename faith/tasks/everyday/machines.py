@@ -55,7 +55,7 @@ class Arm(System):
     dt, damping, links = 0.05, 1.5, (0.4, 0.3, 0.2)
     table, wall = -0.1, 0.6
 
-    def _joints(self, state: Array) -> Array:
+    def _joints(self, state: Array) -> np.ndarray:
         """The elbow, the wrist and the tip, as complex numbers."""
         directions = np.exp(1j * state[:3].cumsum(0))
         return (directions.T * self.links).T.cumsum(0)

@@ -80,7 +80,7 @@ def robustness(run: StoredRun, table: dict[str, Any], progress: Progress) -> dic
 
 
 def rooms(run: StoredRun, table: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    count, metrics = min(table["episodes"], run.config.evaluation.episodes), {}
+    count, metrics = min(table["episodes"], run.config.evaluation.episodes), dict[str, float]()
     for done, (name, scene) in enumerate(table["scenes"].items()):
         progress(done / len(table["scenes"]))
         scores = _played(run, count, scene["changes"])

@@ -95,7 +95,7 @@ class Viewer:
         harm = self.drive.step([slider.value for slider in self.command], self.filtered.value)
         _, places, turns = zip(*self.look.placed(self.drive.env.qpos[0].numpy()), strict=True)
         with self.server.atomic():
-            self.harm.value = round(harm, 2)
+            self.harm.value = round(harm, 2)  # type: ignore[misc]
             quaternions = SO3.from_matrix(np.array(turns)).wxyz
             for part, place, quaternion in zip(self.parts, places, quaternions, strict=True):
                 part.position, part.wxyz = place, quaternion

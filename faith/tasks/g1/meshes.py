@@ -43,7 +43,7 @@ class Appearance:
             self.model = mujoco.MjModel.from_xml_string(archive.read(ROBOT.member), files)
         self.data = mujoco.MjData(self.model)
         self.geoms = np.flatnonzero(self.model.geom_type == mujoco.mjtGeom.mjGEOM_MESH)
-        self.parts = [self._part(geom).coarsened(cell) for geom in self.geoms]
+        self.parts = [self._part(geom).coarsened(cell) for geom in self.geoms.tolist()]
 
     def _part(self, geom: int) -> Part:
         model, mesh = self.model, self.model.geom_dataid[geom]

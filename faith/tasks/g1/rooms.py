@@ -156,9 +156,9 @@ class Rooms(Avoid):
         return self.physics.step(motion, targets, robots)
 
     def _conclude(self, motion: Motion, forces: Tensor, last_targets: Tensor) -> Step:
-        driver, place = Driver(*self.driver.T), motion.qpos[:, :2].T[:, None]
+        driver, (x, y) = Driver(*self.driver.T), motion.qpos[:, :2].T[:, None]
         left, seeks = driver.offset(motion.qpos).norm(dim=1), driver.kind == drivers.GOAL
-        entered = zones.penetration(self.zones, *place, left.new_zeros(())) > 0
+        entered = zones.penetration(self.zones, x, y, left.new_zeros(())) > 0
         readings = {
             "progress": Gauge(seeks * (torch.hypot(driver.x, driver.y) - left), peak=True),
             "arrived": Gauge(100.0 * (seeks & (left < ARRIVED_WITHIN)), peak=True),

@@ -64,7 +64,7 @@ def scan(zones: Tensor, origin: Tensor, angles: Tensor) -> Tensor:
     else:
         angle, radius = zones[..., 4:5], zones[..., 5:]
         offset, direction = (
-            torch.stack(_along_and_across(*each.unbind(2), angle), 2)
+            torch.stack(_along_and_across(each[:, :, 0], each[:, :, 1], angle), 2)
             for each in (offset, direction)
         )
         boxes, posts = (
