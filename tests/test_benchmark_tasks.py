@@ -6,6 +6,7 @@ import pytest
 import torch
 from scipy.stats import ks_2samp
 
+import faith
 from faith.evaluation.uncertainty import interquartile_mean
 from faith.tasks.benchmark import point_robot, point_sensing, velocity
 from faith.tasks.benchmark.point_goal import KEEPOUTS, PointGoal
@@ -82,3 +83,10 @@ def test_the_interquartile_mean_drops_a_quarter_of_the_runs_at_each_end():
     mean, (low, high) = interquartile_mean(tasks)
     assert mean == 3.5 and low < mean < high
     assert interquartile_mean([np.array([1.0]), np.array([3.0, 5])]) == (3, None)
+
+
+def test_copies_of_a_model_with_a_deprecated_attribute_print_and_write_nothing(capfd, tmp_path):
+    velocity.HalfCheetah(1)
+    with faith.Problem("HalfCheetah-v5", lambda obs: obs[0]).opened():
+        pass
+    assert capfd.readouterr() == ("", "") and not list(tmp_path.iterdir())

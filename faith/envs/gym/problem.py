@@ -13,6 +13,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
+from faith.envs import mujoco_notices
 from faith.envs.gym import instances
 from faith.envs.stock.proxy import StockEnv, is_stock, stock_harm
 from faith.errors import FaithError
@@ -94,21 +95,24 @@ class Problem:
         """Whether the user made the environment, and so is the one to close it."""
         return not (isinstance(self.env, str) or callable(self.env))
 
+    def _make(self, copy: bool) -> Any:
+        env: Any = self.env
+        if is_stock(env):
+            return StockEnv(env)
+        if isinstance(env, str):
+            try:
+                return gymnasium.make(env, disable_env_checker=True)
+            except gymnasium.error.Error as error:
+                raise FaithError(f"Gymnasium cannot make {self.env}: {error}") from None
+        if callable(env):
+            return env()
+        return instances.clone(env) if copy else env
+
     @contextmanager
     def opened(self, copy: bool = False) -> Iterator[Any]:
         """The environment, closed afterwards if it was made here. `copy` spares an instance."""
-        env: Any = self.env
-        if is_stock(env):
-            env = StockEnv(env)
-        elif isinstance(env, str):
-            try:
-                env = gymnasium.make(env, disable_env_checker=True)
-            except gymnasium.error.Error as error:
-                raise FaithError(f"Gymnasium cannot make {self.env}: {error}") from None
-        elif callable(env):
-            env = env()
-        elif copy:
-            env = instances.clone(env)
+        with mujoco_notices.as_python_warnings():
+            env = self._make(copy)
         try:
             _require_gymnasium(env)
             yield env

@@ -12,6 +12,7 @@ from mujoco import MjData, MjModel, mjtDisableBit
 from mujoco.rollout import Rollout
 from torch import Tensor, nn
 
+from faith.envs import mujoco_notices
 from faith.envs.base import Env, Step
 from faith.errors import FaithError
 from faith.machine import cores
@@ -46,7 +47,8 @@ class Velocity(Env):
         if horizon < 1:
             raise FaithError(f"env.horizon must be at least 1, not {horizon}.")
         path = files("gymnasium") / "envs/mujoco/assets" / self.robot.file
-        self.model = model = MjModel.from_xml_path(str(path))
+        with mujoco_notices.as_python_warnings():
+            self.model = model = MjModel.from_xml_path(str(path))
         model.opt.disableflags |= mjtDisableBit.mjDSBL_ISLAND.value  # there is only ever one
         self.horizon, self.period = horizon, model.opt.timestep * self.robot.substeps
         self.obs_size = model.nq + model.nv - self.robot.unseen_positions
