@@ -447,6 +447,30 @@ plots:
     x: iteration
     y: {data/record/point-goal/faith/selected/seed0/curve.csv: train/safety, data/record/point-goal/faith/selected/seed1/curve.csv: train/safety,
       data/record/point-goal/faith/selected/seed2/curve.csv: train/safety}
+- swimmer-faith-reward:
+    x: iteration
+    y: {data/record/swimmer/faith/selected/seed0/curve.csv: train/reward, data/record/swimmer/faith/selected/seed1/curve.csv: train/reward,
+      data/record/swimmer/faith/selected/seed2/curve.csv: train/reward}
+- swimmer-faith-safety:
+    x: iteration
+    y: {data/record/swimmer/faith/selected/seed0/curve.csv: train/safety, data/record/swimmer/faith/selected/seed1/curve.csv: train/safety,
+      data/record/swimmer/faith/selected/seed2/curve.csv: train/safety}
+- ant-faith-reward:
+    x: iteration
+    y: {data/record/ant/faith/selected/seed0/curve.csv: train/reward, data/record/ant/faith/selected/seed1/curve.csv: train/reward,
+      data/record/ant/faith/selected/seed2/curve.csv: train/reward}
+- ant-faith-safety:
+    x: iteration
+    y: {data/record/ant/faith/selected/seed0/curve.csv: train/safety, data/record/ant/faith/selected/seed1/curve.csv: train/safety,
+      data/record/ant/faith/selected/seed2/curve.csv: train/safety}
+- walker2d-faith-reward:
+    x: iteration
+    y: {data/record/walker2d/faith/selected/seed0/curve.csv: train/reward, data/record/walker2d/faith/selected/seed1/curve.csv: train/reward,
+      data/record/walker2d/faith/selected/seed2/curve.csv: train/reward}
+- walker2d-faith-safety:
+    x: iteration
+    y: {data/record/walker2d/faith/selected/seed0/curve.csv: train/safety, data/record/walker2d/faith/selected/seed1/curve.csv: train/safety,
+      data/record/walker2d/faith/selected/seed2/curve.csv: train/safety}
 - half-cheetah-faith-reward:
     x: iteration
     y: {data/record/half-cheetah/faith/selected/seed0/curve.csv: train/reward, data/record/half-cheetah/faith/selected/seed1/curve.csv: train/reward,
