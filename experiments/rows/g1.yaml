@@ -62,7 +62,7 @@ g1:
 g1-walk:
   derived:
     rooms-faith: &unchanged
-      label: FAITH for rooms
+      label: FAITH for rooms, on Walking-Avoid
       source: g1/faith
       source_policy: false
       method: g1-faith
@@ -73,4 +73,4 @@ g1-walk:
       env: {surround: true}
 g1-push:
   derived:
-    rooms-faith: *unchanged
+    rooms-faith: {<<: *unchanged, label: "FAITH for rooms, on Push-Avoid"}
