@@ -4,7 +4,10 @@ hopper: &velocity
     faith: {label: FAITH, method: velocity-faith}
     ppo-lag: &ppo-lag {label: PPO-Lagrangian, method: ppo-lag}
     pid-lag: &pid-lag {label: PID-Lagrangian, method: pid-lag}
-    pid-lag-0: &limit-0 {<<: *pid-lag, label: "PID-Lagrangian, limit 0", objective: {cost_limit: 0.0}}
+    pid-lag-0: &limit-0
+      <<: *pid-lag
+      label: PID-Lagrangian, limit 0
+      objective: {cost_limit: 0.0, kp: 0.02, ki: 0.001}
 half-cheetah: *velocity
 walker2d: *velocity
 ant: *velocity
