@@ -21,6 +21,7 @@ from faith.learning.rollout import Experience
 
 REMEMBERED_EPISODES = 50
 SMOOTHING, DERIVATIVE_DELAY = 0.95, 10
+KP_TIMES_HORIZON, KI_TIMES_HORIZON = 5, 0.3
 
 
 def _require_not_negative(**settings: float) -> None:
@@ -117,7 +118,11 @@ class PPOLagrangian(Lagrangian):
 
 
 class PIDLagrangian(Lagrangian):
-    """λ is a PID controller's output, on the smoothed excess. Only a rising cost counts in D."""
+    """λ is a PID controller's output, on the smoothed excess. Only a rising cost counts in D.
+
+    A null gain falls with an episode's length. A long episode's cost is large and comes many
+    iterations late, and would wind λ up for the rest of the run.
+    """
 
     def __init__(
         self,
@@ -125,11 +130,13 @@ class PIDLagrangian(Lagrangian):
         config: PPOConfig,
         samples: int,
         cost_limit: float,
-        kp: float,
-        ki: float,
+        kp: float | None,
+        ki: float | None,
         kd: float,
     ) -> None:
         super().__init__(env, config, samples, cost_limit)
+        kp = KP_TIMES_HORIZON / env.horizon if kp is None else kp
+        ki = KI_TIMES_HORIZON / env.horizon if ki is None else ki
         _require_not_negative(kp=kp, ki=ki, kd=kd)
         self.kp, self.ki, self.kd = kp, ki, kd
         self.multiplier, self.integral = scalar(0), scalar(0)

@@ -38,6 +38,12 @@ def test_the_pid_terms():
     assert objective.multiplier == objective.integral == 0
 
 
+def test_the_default_gains_fall_with_an_episodes_length(monkeypatch):
+    monkeypatch.setattr(PARTS[0], "horizon", 1000)
+    objective = PIDLagrangian(*PARTS, cost_limit=25, kp=None, ki=None, kd=0)
+    assert (objective.kp, objective.ki) == pytest.approx((0.005, 0.0003))
+
+
 @pytest.mark.parametrize(("method", "limit"), [("ppo-lag", 0), ("pid-lag", 0), ("ppo-lag", 25)])
 def test_they_keep_to_their_limit(method, limit):
     """An episode has 20 steps, so a limit of 25 never binds, and passing the wall pays."""

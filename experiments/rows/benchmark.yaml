@@ -3,7 +3,7 @@ hopper: &velocity
   trained:
     faith: {label: FAITH, method: velocity-faith}
     ppo-lag: &ppo-lag {label: PPO-Lagrangian, method: ppo-lag}
-    pid-lag: &pid-lag {label: PID-Lagrangian, method: pid-lag}
+    pid-lag: &pid-lag {label: PID-Lagrangian, method: pid-lag, objective: {kp: 0.005, ki: 0.0003}}
     pid-lag-0: &limit-0
       <<: *pid-lag
       label: PID-Lagrangian, limit 0
