@@ -61,17 +61,18 @@ def test_a_velocity_port_moves_as_the_stock_task_does(task):
                 assert step.terminated == real[2]
 
 
-def test_the_point_robot_moves_as_the_stock_one_does():
-    random, state = np.random.default_rng(0), torch.zeros(1, 6, dtype=torch.float64)
+@pytest.mark.parametrize("seed", range(4))
+def test_the_point_robot_moves_as_the_stock_one_does(seed):
+    """The turning motor chatters, which amplifies rounding from step to step."""
+    random, state = np.random.default_rng(seed), torch.zeros(1, 6, dtype=torch.float64)
     with StockEnv(STOCK_IDS["point-goal"]) as stock:
-        stock.reset(seed=0)
-        for action in random.uniform(-1, 1, (5, 2)).repeat(6, axis=0) * (0.1, 1):
+        stock.reset(seed=seed)
+        for step, action in enumerate(random.uniform(-1, 1, (5, 2)).repeat(6, axis=0) * (0.1, 1)):
             obs = stock.step(action)[0]
             state = point_robot.advance(state, torch.tensor(action)[None])
             _, _, heading, vx, vy, _ = state[0]
-            # Not the turning rate: that motor chatters, which amplifies rounding.
             moved = list(map(float, point_robot.into_frame(vx, vy, heading)))
-            assert moved == pytest.approx(obs[3:5], abs=1e-3)
+            assert moved == pytest.approx(obs[3:5], abs=1e-7 if step < 6 else 0.02)
 
 
 def test_point_goals_lidar_is_the_stock_one():
