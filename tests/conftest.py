@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 from unittest import mock
 
@@ -15,6 +16,8 @@ os.environ["PYTHONPATH"] = str(TESTS)
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
