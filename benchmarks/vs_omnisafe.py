@@ -38,8 +38,9 @@ def ours(method, steps, seed, scratch):
     seconds, point = sum(os.times()[2:4]) - began, last_row(folder / "curve.csv")
     run = open_run_folder(folder, seed)
     real = stock.measure(run, {"episodes": EPISODES}, lambda _: None)["metrics"]
-    scores = point["train/reward"], point["train/cost"], real["real_reward"], real["real_cost"]
-    return [run.config.env_steps, seconds, *map(float, scores)]
+    # A point has no scores if no whole episode ended there, as in a short run.
+    training = (float(point[k]) if point.get(k) else None for k in ("train/reward", "train/cost"))
+    return [run.config.env_steps, seconds, *training, real["real_reward"], real["real_cost"]]
 
 
 def omnisafe(seconds, seed, scratch):
@@ -69,4 +70,4 @@ if __name__ == "__main__":
             ["Our PPO-Lagrangian", *ours("ppo-lag", peer[0], seed, scratch)],
         ]
     headers = ["", "Steps", "CPU seconds", "Training reward", "Cost", "Export's reward", "Cost"]
-    print(tabulate(rows, headers, "pipe", floatfmt=".1f", intfmt=",", missingval="not run"))
+    print(tabulate(rows, headers, "pipe", floatfmt=".1f", intfmt=",", missingval="not measured"))
