@@ -10,11 +10,15 @@ from faith.learning.rollout import Experience
 
 
 class Penalty(Objective):
-    def __init__(self, env: Env, config: PPOConfig, samples: int, beta: float) -> None:
+    """With a `clearance`, the penalty starts that far outside the unsafe set."""
+
+    def __init__(
+        self, env: Env, config: PPOConfig, samples: int, beta: float, clearance: float = 0.0
+    ) -> None:
         super().__init__(env, config, samples)
         if beta < 0:
             raise FaithError(f"objective.beta must be at least 0, not {beta}.")
-        self.beta = beta
+        self.beta, self.clearance = beta, clearance
 
     def reward(self, seen: Experience) -> Tensor:
-        return seen.reward - self.beta * seen.next_harm.relu()
+        return seen.reward - self.beta * (seen.next_harm + self.clearance).relu()

@@ -189,6 +189,9 @@ class Avoid(Env):
             step = self._conclude(motion, forces, last_targets)
         return Step(*(values.clone() for values in step))
 
+    def _is_over(self) -> Tensor:
+        return (self.steps >= self.horizon) | (self.steps_down >= self.down_steps)
+
     def _conclude(self, motion: Motion, forces: Tensor, last_targets: Tensor) -> Step:
         self.qpos.copy_(motion.qpos)
         self.qvel.copy_(motion.qvel)
@@ -196,8 +199,9 @@ class Avoid(Env):
         self.scan_steps.add_(1).remainder_(self.flaws[:, :1])
         self.command.copy_(self.next_command(self.qpos, self.command, self.driver))
         fallen = self.qpos[:, 2] < reward.FALLEN_BELOW
-        down = self.steps_down.add_(1).mul_(fallen)
-        truncated = (self.steps.add_(1) >= self.horizon) | (down >= self.down_steps)
+        self.steps_down.add_(1).mul_(fallen)
+        self.steps.add_(1)
+        truncated = self._is_over()
 
         # New starts are sensed in the same pass, since a pass costs much the same at any size.
         count, ended, state = self.num_envs, truncated.nonzero()[:, 0], self.state()

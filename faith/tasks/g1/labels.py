@@ -16,6 +16,7 @@ ROOMS = {
     "progress": ("Progress, m", 2),
     "arrived": ("Arrived %", 1),
     "entered": ("Pelvis inside %", 2),
+    "crossed": ("Crossed %", 2),
 }
 ISAACLAB = {
     "isaaclab_feasible_episodes": ("Episodes", 0),

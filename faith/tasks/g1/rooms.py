@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from faith.envs.base import Gauge, Step
 from faith.errors import FaithError, did_you_mean
-from faith.tasks.g1 import drivers, imperfect, layouts, robot, zones
+from faith.tasks.g1 import crossing, drivers, imperfect, layouts, robot, zones
 from faith.tasks.g1.avoid import Avoid, require_within
 from faith.tasks.g1.drivers import DRIVERS, Driver
 from faith.tasks.g1.physics import Motion, Mujoco
@@ -21,6 +21,8 @@ OPEN_ZONES = 3
 FLEET = 128
 SECONDS_BETWEEN_SHOVES = 4.0
 ARRIVED_WITHIN = 0.5
+THINNEST = 0.3
+"""Of any zone. A pelvis that leaves one this far past where it came in has crossed it."""
 
 
 def _require_among(name: str, given: Sequence[str], known: Collection[str]) -> None:
@@ -42,7 +44,9 @@ class Rooms(Avoid):
 
     `door` is the range of a door's width, and `shove` the most that a shove changes the speed.
     `fleet` seeds the imperfect robots, and null gives the model itself with exact sensors. `feet`
-    are `ours` or `makers`. `command_changes` is for wanderers. The rest is as for `Avoid`.
+    are `ours` or `makers`. `command_changes` is for wanderers, and `held_steps` cuts short the
+    episodes whose command is held, as an open start's is. `one_way_out` adds to h how far the
+    pelvis is past the face that it came in by. The rest is as for `Avoid`.
     """
 
     def __init__(
@@ -61,12 +65,19 @@ class Rooms(Avoid):
         down_steps: int | None = None,
         scan_dropout: float = 0.0,
         surround: bool = False,
+        held_steps: int | None = None,
+        one_way_out: bool = False,
     ) -> None:
         _require_among("kinds", kinds, [*layouts.KINDS, OPEN])
         _require_among("driven_by", driven_by, DRIVERS)
         if len(door) != 2 or not 0 < door[0] <= door[1] <= 2:
             raise FaithError(f"env.door must be [low, high], above 0 and at most 2, not {door}.")
-        require_within(shove=(shove, 0, 10), fleet=(fleet or 0, 0, 2**31))
+        self.held_steps = horizon if held_steps is None else held_steps
+        require_within(
+            shove=(shove, 0, 10),
+            fleet=(fleet or 0, 0, 2**31),
+            held_steps=(self.held_steps, 1, 10**6),
+        )
         super().__init__(
             num_envs,
             horizon,
@@ -88,6 +99,7 @@ class Rooms(Avoid):
         self.biases = nn.Buffer(
             torch.zeros(num_envs, 0 if fleet is None else len(self.errors.bias))
         )
+        self.one_way_out, self.entry = one_way_out, nn.Buffer(torch.zeros(num_envs, 3))
         self._robots: dict[int, MjModel] = {}
 
     def _robot(self, number: int) -> MjModel:
@@ -135,6 +147,14 @@ class Rooms(Avoid):
             biases=start.biases if self.fleet is None else self.errors.biases(count),
         )
 
+    def _begin(self, rows: Tensor | slice, start: State) -> None:
+        super()._begin(rows, start)
+        self.entry[rows] = 0
+
+    def _is_over(self) -> Tensor:
+        holds = Driver(*self.driver.T).kind == drivers.HOLD
+        return super()._is_over() | (holds & (self.steps >= self.held_steps))
+
     def _sensor_errors(self, state: State) -> Tensor:
         return state.biases if self.fleet is None else self.errors.now(state.biases)
 
@@ -156,14 +176,19 @@ class Rooms(Avoid):
         return self.physics.step(motion, targets, robots)
 
     def _conclude(self, motion: Motion, forces: Tensor, last_targets: Tensor) -> Step:
-        driver, (x, y) = Driver(*self.driver.T), motion.qpos[:, :2].T[:, None]
+        driver, pelvis = Driver(*self.driver.T), motion.qpos[:, :2]
         left, seeks = driver.offset(motion.qpos).norm(dim=1), driver.kind == drivers.GOAL
-        entered = zones.penetration(self.zones, x, y, left.new_zeros(())) > 0
+        inside = crossing.follow(self.entry, self.zones, pelvis)
+        past = crossing.past(self.entry, pelvis)
         readings = {
             "progress": Gauge(seeks * (torch.hypot(driver.x, driver.y) - left), peak=True),
             "arrived": Gauge(100.0 * (seeks & (left < ARRIVED_WITHIN)), peak=True),
-            "entered": Gauge(100.0 * entered, peak=True),
+            "entered": Gauge(100.0 * inside, peak=True),
+            "crossed": Gauge(100.0 * (~inside & (past > THINNEST)), peak=True),
         }
         step = super()._conclude(motion, forces, last_targets)
         self.readings |= readings
-        return step
+        if not self.one_way_out:
+            return step
+        self.harm.add_(crossing.past(self.entry, self.qpos[:, :2]))  # zero after a restart
+        return step._replace(harm=step.harm + past)
