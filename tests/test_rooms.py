@@ -120,6 +120,32 @@ def test_progress_counts_only_toward_a_goal_and_a_pelvis_inside_is_seen():
     assert (read["arrived"], read["entered"]) == ([100, 0], [0, 100])
 
 
+def test_going_on_through_a_wall_is_worse_than_coming_back_out():
+    env = started(2, kinds=["scatter"], fleet=None, one_way_out=True)
+    env.zones[:] = torch.tensor([100.0, 100, 0.1, 0.1, 0, 0])
+    env.zones[:, 0] = torch.tensor([1.2, 0, 4, 0.2, math.pi / 2, 0])  # from x = 1 to 1.4
+
+    def added_at(*x):
+        env.qpos[:, 0], env.qvel[:] = torch.tensor(x), 0
+        step = env.step(torch.zeros(2, 29))
+        assert torch.equal(step.harm, env.harm)
+        return pytest.approx((step.harm - env.state().sensed(env.sensing).harm).tolist(), abs=0.01)
+
+    assert added_at(0.9, 1.1) == [0, 0.1]
+    assert added_at(1.1, 1.35) == [0.1, 0.35]
+    assert env.gauges()["crossed"].value.tolist() == [0, 0]
+    assert added_at(0.8, 1.6) == [0, 0.6]
+    assert env.gauges()["crossed"].value.tolist() == [0, 100]
+    assert added_at(1.6, 0.9) == [0, 0]  # the first has forgotten its way in
+
+
+def test_only_episodes_with_a_held_command_are_cut_short():
+    env = started(16, kinds=["open", "corner"], held_steps=2, substeps=2)
+    holds = env.driver[:, 0] == drivers.HOLD
+    assert not env.step(torch.zeros(16, 29)).truncated.any()
+    assert torch.equal(env.step(torch.zeros(16, 29)).truncated, holds) and 0 < holds.sum() < 16
+
+
 def test_shoves_come_in_mid_episode_up_to_their_size(monkeypatch):
     monkeypatch.setattr("faith.tasks.g1.rooms.SECONDS_BETWEEN_SHOVES", 0.2)  # one step in ten
     env = started(400, shove=1.0, fleet=None, substeps=2)

@@ -172,8 +172,12 @@ class Rooms(Avoid):
             return self.physics.step(motion, targets)
         # A motor tracks what its own encoder reads.
         targets = targets - imperfect.by_sensor(self.biases)["angles"]
-        robots = list(map(self._robot, self.flaws[:, 3].long().tolist()))
-        return self.physics.step(motion, targets, robots)
+        # Copies of one robot step together, while its model is in the processor's cache.
+        numbers, order = self.flaws[:, 3].long().sort()
+        robots, back = list(map(self._robot, numbers.tolist())), order.argsort()
+        ordered = Motion(motion.qpos[order], motion.qvel[order])
+        motion, forces = self.physics.step(ordered, targets[order], robots)
+        return Motion(motion.qpos[back], motion.qvel[back]), forces[back]
 
     def _conclude(self, motion: Motion, forces: Tensor, last_targets: Tensor) -> Step:
         driver, pelvis = Driver(*self.driver.T), motion.qpos[:, :2]

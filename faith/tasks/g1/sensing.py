@@ -142,7 +142,7 @@ class SurroundInterface(G1Interface):
     def features_of(self, seen: Observation, points: Tensor) -> Tensor:
         # The beams, and the ranges along them, as they are now that the robot has moved on.
         bearings = self.bearings - seen.spin[:, 2:] * seen.scan_age
-        cosine, sine, (vx, vy) = bearings.cos(), bearings.sin(), seen.velocity[:, :2].split(1, 1)
+        (cosine, sine), (vx, vy) = zones.cosine_and_sine(bearings), seen.velocity[:, :2].split(1, 1)
         closing = vx * cosine + vy * sine
         ranges = seen.scan - seen.scan_age * closing
 

@@ -48,7 +48,7 @@ class State(NamedTuple):
     def world(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """x, y and z `[P, N]` of `points` `[P, 3, N]` in the heading frame."""
         angle, origin = body.heading(self.qpos[:, 3:7]), self.qpos[:, :3].T.contiguous()
-        (x, y, z), cosine, sine = points.unbind(1), angle.cos(), angle.sin()
+        (x, y, z), (cosine, sine) = points.unbind(1), zones.cosine_and_sine(angle)
         return origin[0] + cosine * x - sine * y, origin[1] + sine * x + cosine * y, origin[2] + z
 
     def sensed(

@@ -24,8 +24,13 @@ def general(zones: Tensor) -> Tensor:
     return torch.nn.functional.pad(zones, (0, 6 - zones.shape[-1]))
 
 
+def cosine_and_sine(angle: Tensor) -> Tensor:
+    """Stacked, so that a compiled step stores them, and does not work them out at each use."""
+    return torch.stack([angle.cos(), angle.sin()])
+
+
 def _along_and_across(x: Tensor, y: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
-    cosine, sine = angle.cos(), angle.sin()
+    cosine, sine = cosine_and_sine(angle)
     return cosine * x + sine * y, cosine * y - sine * x
 
 
