@@ -111,6 +111,19 @@ def test_a_compiled_step_reads_a_column_of_a_table(device):
     assert result.tolist() == [1, 3, 5] and compiling.enabled
 
 
+@needs_compiler
+@pytest.mark.slow
+def test_a_compiled_step_draws_into_columns_of_a_table():
+    result = torch.zeros(16, 3)
+
+    def step():
+        left, right = torch.empty_like(result).split(2, dim=1)
+        result.copy_(torch.cat([left.uniform_(1, 2), right.uniform_(3, 4)], dim=1))
+
+    (compiling := Accelerator())(step)()
+    assert result.floor().tolist() == [[1, 1, 3]] * 16 and compiling.enabled
+
+
 def test_a_machine_without_a_compiler_still_trains():
     bare = os.environ | {"CXX": "no-such-compiler", "FAITH_CACHE": "cache"}
     compiled = "iterations=2", "runtime.compile=true"

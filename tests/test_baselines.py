@@ -46,6 +46,12 @@ def test_penalty_charges_violations_only():
     assert make_trainer("di/ppo-10", *TINY).ppo.objective.reward(seen).tolist() == [1, -4]
 
 
+def test_a_clearance_starts_the_penalty_outside_the_unsafe_set():
+    seen = experience(reward=torch.ones(3), next_harm=tensor([-0.5, -0.125, 0.5]))
+    objective = make_trainer("di/ppo-10", *TINY, "+objective.clearance=0.25").ppo.objective
+    assert objective.reward(seen).tolist() == [1, -0.25, -6.5]
+
+
 def test_safety_returns_carry_peaks_back_within_an_episode():
     # Three environments, whose first step goes on, is truncated, and terminates.
     seen = experience(

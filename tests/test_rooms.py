@@ -120,23 +120,37 @@ def test_progress_counts_only_toward_a_goal_and_a_pelvis_inside_is_seen():
     assert (read["arrived"], read["entered"]) == ([100, 0], [0, 100])
 
 
-def test_going_on_through_a_wall_is_worse_than_coming_back_out():
-    env = started(2, kinds=["scatter"], fleet=None, one_way_out=True)
+def beside_a_wall(**options):
+    """Two robots, and a function that steps them from given places along x."""
+    env = started(2, kinds=["scatter"], fleet=None, **options)
     env.zones[:] = torch.tensor([100.0, 100, 0.1, 0.1, 0, 0])
     env.zones[:, 0] = torch.tensor([1.2, 0, 4, 0.2, math.pi / 2, 0])  # from x = 1 to 1.4
 
-    def added_at(*x):
+    def step_at(*x):
         env.qpos[:, 0], env.qvel[:] = torch.tensor(x), 0
-        step = env.step(torch.zeros(2, 29))
-        assert torch.equal(step.harm, env.harm)
-        return pytest.approx((step.harm - env.state().sensed(env.sensing).harm).tolist(), abs=0.01)
+        return env.step(torch.zeros(2, 29))
 
-    assert added_at(0.9, 1.1) == [0, 0.1]
-    assert added_at(1.1, 1.35) == [0.1, 0.35]
+    return env, step_at
+
+
+def test_leaving_by_the_far_side_is_crossing_and_coming_back_is_not():
+    env, step_at = beside_a_wall()
+    step_at(1.1, 1.1)
+    step_at(1.35, 1.35)
     assert env.gauges()["crossed"].value.tolist() == [0, 0]
-    assert added_at(0.8, 1.6) == [0, 0.6]
+    step_at(0.8, 1.6)
     assert env.gauges()["crossed"].value.tolist() == [0, 100]
-    assert added_at(1.6, 0.9) == [0, 0]  # the first has forgotten its way in
+
+
+def test_with_one_way_out_h_keeps_rising_past_the_middle_and_no_episode_gets_through():
+    env, step_at = beside_a_wall(one_way_out=True)
+    for places, added in [((0.9, 1.1), [0, 0.1]), ((1.1, 1.28), [0.1, 0.28])]:
+        step = step_at(*places)
+        assert torch.equal(step.harm, env.harm) and not step.truncated.any()
+        excess = step.harm - env.state().sensed(env.sensing).harm
+        assert excess.tolist() == pytest.approx(added, abs=0.01)
+    assert step_at(0.8, 1.35).truncated.tolist() == [False, True]
+    assert not env.entry.any() and torch.equal(env.harm, env.state().sensed(env.sensing).harm)
 
 
 def test_only_episodes_with_a_held_command_are_cut_short():

@@ -122,6 +122,7 @@ class Accelerator:
         from faith.learning import torch_internals as internals
 
         graph, tensors, products = internals.trace(step, for_cpu=True)
+        graph = internals.with_gapless_draws(graph)
         layout = [(tensor.shape, tensor.stride(), tensor.dtype) for tensor in tensors]
         build = torch.__version__, _processor(), torch.get_num_threads(), internals.INDUCTOR_OPTIONS
         key = hashlib.sha256(repr((graph.code, layout, build)).encode()).hexdigest()[:32]
@@ -141,7 +142,7 @@ class Accelerator:
 
         traced, tensors, _ = internals.trace(step)
         if self.enabled:
-            step = internals.compile_kernels(traced, tensors)
+            step = internals.compile_kernels(internals.with_gapless_draws(traced), tensors)
         # Capture needs a real run first; undo it, so that resuming repeats no update.
         before = [tensor.clone() for tensor in tensors]
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()

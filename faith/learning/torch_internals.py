@@ -102,6 +102,25 @@ def trace(step: Callable[[], object], for_cpu: bool = False) -> Trace:
     return Trace(fx.GraphModule({}, graph), [tensor for _, tensor in inputs.values()], products)
 
 
+def with_gapless_draws(graph: fx.GraphModule) -> fx.GraphModule:
+    """Draw into a tensor without gaps, and copy from there.
+
+    After `uniform_` and its kind on a slice, compiled code reads past the end of what was drawn.
+    """
+    aten = torch.ops.aten
+    for node in list(graph.graph.nodes):
+        op: Any = node.target
+        if torch.Tag.nondeterministic_seeded in getattr(op, "tags", ()) and op._schema.is_mutable:
+            target, *rest = node.args
+            with graph.graph.inserting_before(node):
+                dense = {"memory_format": torch.contiguous_format}
+                whole = graph.graph.call_function(aten.empty_like.default, (target,), dense)
+                drawn = graph.graph.call_function(op, (whole, *rest), node.kwargs)
+            node.target, node.args, node.kwargs = aten.copy_.default, (target, drawn), {}
+    graph.recompile()
+    return graph
+
+
 def _stand_ins(tensors: list[Tensor]) -> tuple[Tensor, ...]:
     """Compiled code reads memory as its examples were laid out, and `clone` would close gaps."""
     return tuple(map(clone_preserve_strides, tensors))

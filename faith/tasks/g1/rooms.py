@@ -46,7 +46,8 @@ class Rooms(Avoid):
     `fleet` seeds the imperfect robots, and null gives the model itself with exact sensors. `feet`
     are `ours` or `makers`. `command_changes` is for wanderers, and `held_steps` cuts short the
     episodes whose command is held, as an open start's is. `one_way_out` adds to h how far the
-    pelvis is past the face that it came in by. The rest is as for `Avoid`.
+    pelvis is past the face that it came in by, and truncates the episode before it can cross.
+    The rest is as for `Avoid`.
     """
 
     def __init__(
@@ -153,7 +154,10 @@ class Rooms(Avoid):
 
     def _is_over(self) -> Tensor:
         holds = Driver(*self.driver.T).kind == drivers.HOLD
-        return super()._is_over() | (holds & (self.steps >= self.held_steps))
+        over = super()._is_over() | (holds & (self.steps >= self.held_steps))
+        if self.one_way_out:
+            over |= crossing.past(self.entry, self.qpos[:, :2]) > THINNEST
+        return over
 
     def _sensor_errors(self, state: State) -> Tensor:
         return state.biases if self.fleet is None else self.errors.now(state.biases)
