@@ -48,15 +48,23 @@ g1:
       <<: *long
       label: FAITH
       method: g1-faith
-      ppo: {gamma: 0.99, epochs: 3, minibatches: 16, start: 0.015, value_warmup: 0.003}
+      num_envs: 1024
+      training_env:
+        <<: *training
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open]
+        held_steps: 80
+        one_way_out: true
+      objective: {_target_: penalty, beta: 25, clearance: 0.2}
+      ppo:
+        {gamma: 0.985, epochs: 2, minibatches: 8, learning_rate: 2e-4, initial_std: 0.07, start: 0.015, value_warmup: 0.003}
       safety:
-        batch_size: 2048
-        critic_updates: 48
-        filter_updates: 16
-        backup_penalty: 0.025
-        margin: 0.25
+        batch_size: 1024
+        critic_updates: 32
+        filter_updates: 12
+        backup_penalty: 0.03
+        margin: 0.13
         strength: 3
-        backup_rollouts: {share: 0.375}
+        backup_rollouts: {share: 0.25}
 
 # The same weights on the paper's tasks, with no further training.
 g1-walk:
