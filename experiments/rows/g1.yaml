@@ -28,6 +28,23 @@ g1:
           delay: [0, 2]
 
   derived:
+    steered:
+      label: The walker, steered
+      source: g1/walker
+      method: g1-walker
+      teacher: null
+      seeds: [0]
+      iterations: 1
+      num_envs: 512
+      runtime: {compile: true}
+      evaluation: {validation_episodes: 128}
+      training_env: &careful
+        <<: *training
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open]
+        held_steps: 80
+        one_way_out: true
+      objective: &penalty {_target_: penalty, beta: 40, clearance: 0.25}
+      ppo: {steering: {commands: 3, iterations: 300}}
     no-filter:
       <<: &long
         source: g1/walker

@@ -6,8 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from faith.envs.base import Env
+from faith.errors import FaithError
 from faith.learning.config import PPOConfig, PriorConfig
 from faith.learning.networks import ACTIVATIONS, MLP, Normaliser
+
+STEERING_REACH = 3.0
+"""The greatest change to a command, in its standard deviations."""
 
 
 class Shield(nn.Module):
@@ -41,10 +45,27 @@ class Policy(nn.Module):
         sizes = [obs_size, *config.hidden, action_size]
         self.mean = MLP(sizes, ACTIVATIONS[config.activation], output_gain=0.01)
         self.log_std = nn.Parameter(torch.full((action_size,), config.initial_std).log())
+        self.steering: MLP | None = None
+        if commands := config.steering.commands:
+            if commands > obs_size:
+                raise FaithError(f"ppo.steering.commands exceeds the {obs_size} features.")
+            sizes = [obs_size, *config.steering.hidden, commands]
+            self.steering = MLP(sizes, ACTIVATIONS["silu"], output_gain=0.01)
+
+    @staticmethod
+    def steered(features: Tensor, change: Tensor) -> Tensor:
+        """Standardised `features`, with a `change` in [-1, 1] to the first of them."""
+        command, rest = features.tensor_split([change.shape[-1]], dim=-1)
+        return torch.cat([command + STEERING_REACH * change, rest], dim=-1)
+
+    def mean_action(self, features: Tensor) -> Tensor:
+        if self.steering:
+            features = self.steered(features, self.steering(features).clamp(-1, 1))
+        return self.mean(features)
 
     def forward(self, obs: Tensor) -> Tensor:
         """The deterministic nominal action."""
-        return self.mean(self.normaliser(obs)).clamp(-1, 1)
+        return self.mean_action(self.normaliser(obs)).clamp(-1, 1)
 
     @torch.no_grad()
     def adopt(self, prior: PriorConfig) -> None:
@@ -58,7 +79,7 @@ class Policy(nn.Module):
 
     def sample(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         """An unclipped draw and its log density."""
-        mean = self.mean(self.normaliser(obs))
+        mean = self.mean_action(self.normaliser(obs))
         sample = mean + self.log_std.exp() * torch.randn(mean.shape, device=mean.device)
         return sample, self.log_prob(mean, sample)
 

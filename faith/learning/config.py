@@ -56,6 +56,30 @@ class PriorConfig(Checked):
 
 
 @dataclass
+class SteeringConfig(Checked):
+    """A network inside the policy that changes the command which the rest of it follows."""
+
+    section = "ppo.steering."
+
+    commands: int = setting(0, at_least=0)
+    """The command is this many of the first features. At 0 there is no such network."""
+    hidden: list[int] = setting([128, 64], at_least=1)
+    iterations: int = setting(0, at_least=0)
+    """Of PPO on that network alone, before the run's own. They need a policy to start from."""
+    decisions: int = setting(8, at_least=1)
+    """Of every environment, in one of those iterations."""
+    hold: int = setting(4, at_least=1)
+    """Steps for which a decision holds there."""
+    noise: float = setting(0.2, above=0)
+    """Its first standard deviation, as a share of the greatest change."""
+
+    @property
+    def steps(self) -> int:
+        """Of every environment, in all of them."""
+        return self.iterations * self.decisions * self.hold
+
+
+@dataclass
 class PPOConfig(Checked):
     section = "ppo."
 
@@ -97,9 +121,12 @@ class PPOConfig(Checked):
     """Run Adam in the eigenbasis of the gradients (SOAP): dearer updates, fewer samples."""
     start: float = setting(0.0, at_least=0, below=1)
     """Share of training before the first update, which lets a learned filter form."""
+    steering: SteeringConfig = field(default_factory=SteeringConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.steering.iterations and not self.steering.commands:
+            raise FaithError("ppo.steering.iterations needs ppo.steering.commands.")
         if self.activation not in ("tanh", "silu"):
             raise FaithError(f"ppo.activation must be tanh or silu, not {self.activation}.")
 

@@ -125,7 +125,7 @@ class PPO(nn.Module):
 
     def _losses(self, rows: Tensor) -> dict[Adam, Tensor]:
         policy, seen, at = self.policy, self.rollout.experience(), self._place(rows)
-        mean = policy.mean(features := self._features(rows))
+        mean = policy.mean_action(features := self._features(rows))
         ratio = (policy.log_prob(mean, seen.sample[at]) - seen.log_prob[at]).exp()
         self.ratio_error.copy_((ratio.detach() - 1).abs().mean())
         surrogate = losses.clipped_surrogate(ratio, self.advantages[rows], self.clip)

@@ -13,8 +13,10 @@ from faith.envs.base import Env
 from faith.envs.gym.adapter import Adapter
 from faith.envs.gym.problem import Problem
 from faith.errors import FaithError
+from faith.learning import steering
 from faith.learning.accelerate import Accelerator
 from faith.learning.agent import Agent, FixedPolicy, Policy, Shield
+from faith.learning.config import TrainConfig
 from faith.learning.distil import distil
 from faith.learning.objective import Objective
 from faith.learning.trainer import Trainer
@@ -27,6 +29,7 @@ COMPILE_FROM_ITERATIONS = 1000
 """A first compilation takes about as long as this many uncompiled iterations."""
 REPLAY_FROM_CALLS = 10_000
 """Of steps. Preparing their replays takes about as long as this many of them save."""
+STEERING = "policy.steering."
 
 
 def completed(config: Experiment) -> Experiment:
@@ -113,15 +116,37 @@ def load_agent(config: Experiment, path: Path) -> Agent:
     return agent
 
 
+def _objective(experiment: Experiment, config: TrainConfig, env: Env) -> Objective:
+    samples = config.task_envs * config.rollout_steps
+    return bind("objective", experiment.objective, 3, Objective)(env, config.ppo, samples)
+
+
+def _practise_steering(trainer: Trainer, config: Experiment) -> None:
+    assert trainer.ppo
+    with torch.device(config.device):
+        env = steering.Steered(trainer.env, trainer.ppo.policy, config.ppo.steering)
+        pilot, settings = steering.practice(env, config.ppo.steering)
+        parts = Agent(pilot, Shield(env)), _objective(config, settings, env), settings
+        practice = Trainer(env, *parts, Accelerator(enabled=False)).to(config.device)
+    for _ in range(settings.iterations):
+        practice.iterate()
+    trainer.episodes.violations.add_(env.violations)
+
+
 def warm_start(trainer: Trainer, config: Experiment, source: Weights | None = None) -> None:
     """Give a new run the weights that `config.start` names: the `source`'s, or a teacher's."""
     if config.start.source:
         assert source
-        source.load_into(trainer.agent, trainer.env, _not_from_source(config))
+        fresh = _not_from_source(config)
+        if not any(name.startswith(STEERING) for name in source.tensors):
+            fresh += (STEERING,) * config.learn
+        source.load_into(trainer.agent, trainer.env, fresh)
     if config.start.teacher and trainer.ppo:
         teacher = bind("teacher", config.start.teacher, 1)(trainer.env)
         violations = distil(trainer.ppo.policy, trainer.env, teacher, config.distillation)
         trainer.episodes.violations.add_(violations)
+    if config.learn and config.ppo.steering.iterations:
+        _practise_steering(trainer, config)
 
 
 def _training_env_maker(config: Experiment, problem: Problem | None) -> Callable[[int], Env]:
@@ -137,9 +162,9 @@ def _trainer(
     agent = make_agent(config, env, policy)
     if config.learn and type(agent.shield).steer is not Shield.steer:
         raise FaithError(f"{type(agent.shield).__name__} steers a trained policy: set learn=false.")
-    samples = config.task_envs * config.rollout_steps
-    objective = bind("objective", config.objective, 3, Objective)(env, config.ppo, samples)
-    return Trainer(env, agent, objective, config, accelerate)
+    if config.ppo.steering.iterations and not (config.inherits_policy and policy is None):
+        raise FaithError("ppo.steering.iterations needs a source's policy or a teacher.")
+    return Trainer(env, agent, _objective(config, config, env), config, accelerate)
 
 
 def _device(name: str) -> torch.device:

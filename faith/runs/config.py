@@ -129,7 +129,8 @@ class Experiment(TrainConfig):
     @property
     def env_steps(self) -> int:
         taught = bool(self.start.teacher) * self.distillation.rounds * self.distillation.steps
-        return self.learn * (self.iterations * self.rollout_steps + taught) * self.num_envs
+        before = taught + self.ppo.steering.steps
+        return self.learn * (self.iterations * self.rollout_steps + before) * self.num_envs
 
     @property
     def inherits_policy(self) -> bool:
