@@ -16,7 +16,7 @@ g1:
         fleet: 1
         kinds: [scatter, scatter, corridor, doorway, corner, open, open, open]
         shove: 1.2
-        scenario:
+        scenario: &starts
           gap: [0.45, 1.5]
           half_extent: [0.2, 0.8]
           command: [-0.7, 0.7]
@@ -61,27 +61,43 @@ g1:
       label: ROCBF(0)
       shield: {alpha: 0}
     rocbf-1: {<<: *filtered, label: ROCBF(1), shield: {alpha: 1}}
-    faith:
-      <<: *long
-      label: FAITH
+    faith-1:
+      label: FAITH, first stage
+      source: g1/steered
       method: g1-faith
-      num_envs: 1024
+      seeds: [0]
+      iterations: 510
+      num_envs: 2048
+      runtime: {compile: true}
+      evaluation: {validation_episodes: 128}
       training_env:
-        <<: *training
-        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open]
-        held_steps: 80
-        one_way_out: true
-      objective: {_target_: penalty, beta: 25, clearance: 0.2}
+        <<: *careful
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open]
+        scenario: {<<: *starts, gap: [0.5, 1.2]}
+      objective: *penalty
       ppo:
-        {gamma: 0.985, epochs: 2, minibatches: 8, learning_rate: 2e-4, initial_std: 0.07, start: 0.015, value_warmup: 0.003}
+        steering: {commands: 3}
+        gamma: 0.98
+        epochs: 2
+        minibatches: 16
+        learning_rate: 2e-4
+        ratio_limit: 0.18
+        start: 0
+        value_warmup: 0.05
       safety:
         batch_size: 1024
-        critic_updates: 32
-        filter_updates: 12
-        backup_penalty: 0.03
-        margin: 0.13
+        critic_updates: 56
+        filter_updates: 20
+        backup_penalty: 0.025
+        margin: 0.15
         strength: 3
+        ramp: 0.2
         backup_rollouts: {share: 0.25}
+    faith:
+      label: FAITH
+      source: g1/faith-1
+      refine: true
+      seeds: [0]
 
 # The same weights on the paper's tasks, with no further training.
 g1-walk:
@@ -96,6 +112,7 @@ g1-walk:
       learn: false
       safety: null
       env: {surround: true}
+      ppo: {steering: {commands: 3}}
 g1-push:
   derived:
     rooms-faith: {<<: *unchanged, label: "FAITH for rooms, on Push-Avoid"}

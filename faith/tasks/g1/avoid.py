@@ -18,7 +18,8 @@ from faith.tasks.g1.state import Sensed, State
 
 MAX_ZONES = 4
 USUAL_RESTARTS = 16
-"""More episodes than this seldom end in one step."""
+"""More episodes than this seldom end in one step, for each `RESTARTS_AMONG` environments."""
+RESTARTS_AMONG = 1024
 
 
 def require_within(**limits: tuple[float, float, float]) -> None:
@@ -92,6 +93,7 @@ class Avoid(Env):
         self.steps, self.steps_down = buffer(), buffer()
         self.features, self.harm = buffer(self.obs_size), buffer()
         self.readings: dict[str, Gauge] = {}
+        self.usual_restarts = USUAL_RESTARTS * math.ceil(num_envs / RESTARTS_AMONG)
         self._sense_rows: Callable[..., Sequence[Tensor]] = self._sensed
         self._earn_rows: Callable[..., Sequence[Tensor]] = self._earned
         self._draw_rows: Callable[..., Sequence[Tensor]] = self._drawn
@@ -109,12 +111,12 @@ class Avoid(Env):
 
     def _drawn(self, rows: Tensor) -> list[Tensor]:
         """A start for each row. It draws at least the usual number, as a compiled step must."""
-        return [each[: len(rows)] for each in self._draw(max(len(rows), USUAL_RESTARTS))]
+        return [each[: len(rows)] for each in self._draw(max(len(rows), self.usual_restarts))]
 
     def accelerate(self, prepare: Prepare) -> None:
-        self._sense_rows = Padded(self._sensed, self.num_envs + USUAL_RESTARTS, prepare)
+        self._sense_rows = Padded(self._sensed, self.num_envs + self.usual_restarts, prepare)
         self._earn_rows = Padded(self._earned, self.num_envs, prepare)
-        self._draw_rows = Padded(self._drawn, USUAL_RESTARTS, prepare)
+        self._draw_rows = Padded(self._drawn, self.usual_restarts, prepare)
 
     def interface(self) -> sensing.G1Interface:
         return self.sensing
