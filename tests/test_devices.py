@@ -52,7 +52,7 @@ def test_the_stand_in_refuses_what_a_gpu_would():
         "car/faith",
         "g1-walk/no-filter",
         "g1-push/faith",
-        "g1/walker",
+        "g1/steered",
         "ant/faith",
     ],
 )
@@ -60,6 +60,7 @@ def test_a_run_keeps_to_its_device_and_its_steps_could_be_graphs(name, checkout)
     sizes = *(TINY_FAITH if "faith" in name else TINY), "rollout_steps=4", "ppo.epochs=1"
     brief = "iterations=2", "ppo.start=0", "distillation={rounds: 2, steps: 2, updates: 1}"
     restarts = ["training_env.horizon=3"] * name.startswith("g1")
+    restarts += ["ppo.steering.iterations=2", "ppo.steering.decisions=2"] * ("steered" in name)
     trainer = make_trainer(name, *sizes, *brief, *restarts, accelerate=AsGraphs())
     warm_start(trainer)
     assert iterate(trainer).statistics()["loss/policy"] != 0

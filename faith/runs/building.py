@@ -123,11 +123,11 @@ def _objective(experiment: Experiment, config: TrainConfig, env: Env) -> Objecti
 
 def _practise_steering(trainer: Trainer, config: Experiment) -> None:
     assert trainer.ppo
-    with torch.device(config.device):
+    with (device := _device(config.device)):
         env = steering.Steered(trainer.env, trainer.ppo.policy, config.ppo.steering)
         pilot, settings = steering.practice(env, config.ppo.steering)
         parts = Agent(pilot, Shield(env)), _objective(config, settings, env), settings
-        practice = Trainer(env, *parts, Accelerator(enabled=False)).to(config.device)
+        practice = Trainer(env, *parts, Accelerator(enabled=False)).to(device)
     for _ in range(settings.iterations):
         practice.iterate()
     trainer.episodes.violations.add_(env.violations)
