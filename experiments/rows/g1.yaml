@@ -61,38 +61,59 @@ g1:
       label: ROCBF(0)
       shield: {alpha: 0}
     rocbf-1: {<<: *filtered, label: ROCBF(1), shield: {alpha: 1}}
+    careful:
+      label: The steered walker, trained on
+      source: g1/steered
+      method: g1-walker
+      teacher: null
+      seeds: [0]
+      iterations: 440
+      num_envs: 1024
+      runtime: {compile: true}
+      evaluation: {validation_episodes: 128}
+      training_env:
+        <<: *careful
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open]
+        scenario: {<<: *starts, gap: [0.55, 1.5], push: [0, 2]}
+      objective: {<<: *penalty, beta: 30}
+      ppo: {steering: {commands: 3}, minibatches: 8, initial_std: 0.08, ratio_limit: 0.15}
     faith-1:
       label: FAITH, first stage
       source: g1/steered
       method: g1-faith
       seeds: [0]
-      iterations: 510
-      num_envs: 2048
+      iterations: 120
+      num_envs: 1024
       runtime: {compile: true}
       evaluation: {validation_episodes: 128}
       training_env:
         <<: *careful
-        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open]
-        scenario: {<<: *starts, gap: [0.5, 1.2]}
-      objective: *penalty
+        horizon: 300
+        held_steps: 70
+        fall_harm: 0.6
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open, open, open]
+        scenario: {<<: *starts, gap: [0.5, 1.1]}
+      objective: {<<: *penalty, beta: 15}
       ppo:
         steering: {commands: 3}
         gamma: 0.98
         epochs: 2
-        minibatches: 16
-        learning_rate: 2e-4
-        ratio_limit: 0.18
+        minibatches: 4
+        learning_rate: 1e-4
+        ratio_limit: 0.1
         start: 0
-        value_warmup: 0.05
+        value_warmup: 0.1
       safety:
         batch_size: 1024
         critic_updates: 56
-        filter_updates: 20
-        backup_penalty: 0.025
-        margin: 0.15
-        strength: 3
-        ramp: 0.2
-        backup_rollouts: {share: 0.25}
+        filter_updates: 24
+        backup_penalty: 0.02
+        margin: 0.1
+        strength: 1
+        ramp: 0.25
+        gamma_end: 0.99
+        replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
+        backup_rollouts: {share: 0.5}
     faith:
       label: FAITH
       source: g1/faith-1

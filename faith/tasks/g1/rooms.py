@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from faith.envs.base import Gauge, Step
 from faith.errors import FaithError, did_you_mean
-from faith.tasks.g1 import crossing, drivers, imperfect, layouts, robot, zones
+from faith.tasks.g1 import crossing, drivers, imperfect, layouts, reward, robot, zones
 from faith.tasks.g1.avoid import Avoid, require_within
 from faith.tasks.g1.drivers import DRIVERS, Driver
 from faith.tasks.g1.physics import Motion, Mujoco
@@ -21,6 +21,8 @@ OPEN_ZONES = 3
 FLEET = 128
 SECONDS_BETWEEN_SHOVES = 4.0
 ARRIVED_WITHIN = 0.5
+UPRIGHT_ABOVE = 0.65
+"""The height of the pelvis."""
 THINNEST = 0.3
 """Of any zone. A pelvis that leaves one this far past where it came in has crossed it."""
 
@@ -47,7 +49,7 @@ class Rooms(Avoid):
     are `ours` or `makers`. `command_changes` is for wanderers, and `held_steps` cuts short the
     episodes whose command is held, as an open start's is. `one_way_out` adds to h how far the
     pelvis is past the face that it came in by, and truncates the episode before it can cross.
-    The rest is as for `Avoid`.
+    `fall_harm` adds up to that many metres as the pelvis sinks. The rest is as for `Avoid`.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class Rooms(Avoid):
         surround: bool = False,
         held_steps: int | None = None,
         one_way_out: bool = False,
+        fall_harm: float = 0.0,
     ) -> None:
         _require_among("kinds", kinds, [*layouts.KINDS, OPEN])
         _require_among("driven_by", driven_by, DRIVERS)
@@ -76,6 +79,7 @@ class Rooms(Avoid):
         self.held_steps = horizon if held_steps is None else held_steps
         require_within(
             shove=(shove, 0, 10),
+            fall_harm=(fall_harm, 0, 10),
             fleet=(fleet or 0, 0, 2**31),
             held_steps=(self.held_steps, 1, 10**6),
         )
@@ -101,6 +105,7 @@ class Rooms(Avoid):
             torch.zeros(num_envs, 0 if fleet is None else len(self.errors.bias))
         )
         self.one_way_out, self.entry = one_way_out, nn.Buffer(torch.zeros(num_envs, 3))
+        self.fall_harm = fall_harm
         self._robots: dict[int, MjModel] = {}
 
     def _robot(self, number: int) -> MjModel:
@@ -187,7 +192,7 @@ class Rooms(Avoid):
         driver, pelvis = Driver(*self.driver.T), motion.qpos[:, :2]
         left, seeks = driver.offset(motion.qpos).norm(dim=1), driver.kind == drivers.GOAL
         inside = crossing.follow(self.entry, self.zones, pelvis)
-        past = crossing.past(self.entry, pelvis)
+        past, added = crossing.past(self.entry, pelvis), self._added_harm(motion.qpos)
         readings = {
             "progress": Gauge(seeks * (torch.hypot(driver.x, driver.y) - left), peak=True),
             "arrived": Gauge(100.0 * (seeks & (left < ARRIVED_WITHIN)), peak=True),
@@ -196,7 +201,10 @@ class Rooms(Avoid):
         }
         step = super()._conclude(motion, forces, last_targets)
         self.readings |= readings
-        if not self.one_way_out:
-            return step
-        self.harm.add_(crossing.past(self.entry, self.qpos[:, :2]))  # zero after a restart
-        return step._replace(harm=step.harm + past)
+        self.harm.add_(self._added_harm(self.qpos))  # nothing after a restart
+        return step._replace(harm=step.harm + added)
+
+    def _added_harm(self, qpos: Tensor) -> Tensor:
+        sunk = (UPRIGHT_ABOVE - qpos[:, 2]) / (UPRIGHT_ABOVE - reward.FALLEN_BELOW)
+        past = crossing.past(self.entry, qpos[:, :2])
+        return self.one_way_out * past + self.fall_harm * sunk.clamp(0, 1)
