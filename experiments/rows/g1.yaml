@@ -82,27 +82,26 @@ g1:
       source: g1/steered
       method: g1-faith
       seeds: [0]
-      iterations: 120
+      iterations: 240
       num_envs: 1024
       runtime: {compile: true}
       evaluation: {validation_episodes: 128}
       training_env:
         <<: *careful
-        horizon: 300
         held_steps: 70
         fall_harm: 0.6
-        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open, open, open]
-        scenario: {<<: *starts, gap: [0.5, 1.1]}
-      objective: {<<: *penalty, beta: 15}
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
+        scenario: {<<: *starts, gap: [0.5, 1.1], push: [0, 2.2]}
+      objective: {<<: *penalty, beta: 60}
       ppo:
-        steering: {commands: 3}
-        gamma: 0.98
+        steering: {commands: 3, iterations: 100, noise: 0.12}
+        gamma: 0.985
         epochs: 2
         minibatches: 4
-        learning_rate: 1e-4
-        ratio_limit: 0.1
+        learning_rate: 3e-5
+        ratio_limit: 0.05
         start: 0
-        value_warmup: 0.1
+        value_warmup: 0.15
       safety:
         batch_size: 1024
         critic_updates: 56
@@ -110,7 +109,7 @@ g1:
         backup_penalty: 0.02
         margin: 0.1
         strength: 1
-        ramp: 0.25
+        ramp: 0.15
         gamma_end: 0.99
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
