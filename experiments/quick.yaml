@@ -2,3 +2,4 @@
 iterations: 20
 evaluation: {validation_episodes: 64, episodes: 64, audit_episodes: 0, sweep_episodes: 8}
 distillation: {rounds: 5}
+ppo: {steering: {decisions: 1, hold: 1}}

@@ -12,6 +12,7 @@ _STRIPS = (
     "Fig. 6: FAITH under a light and a hard push toward the zone, from one start. "
     "Where it is drawn as discs, they are the points that h is measured on, and the head is black."
 )
+_ROOM_STRIPS = "As Fig. 6, for the controller that trained in rooms."
 _SWEEP = "Push-Avoid against the strength of the push: means over the same starts."
 _CRITIC = "Push-Avoid: the critic's prediction at each start, against what the backup actor does."
 _FLAWS = "Safety against one flaw at a time. Each axis starts at the tables' own setting."
@@ -37,6 +38,7 @@ class Report(Presentation):
     def figures(self, results: Results) -> list[Plot]:
         pushed = [result for result in results.recorded("table2") if "pushes" in result.arrays()]
         filmed = [result for result in pushed if result.row.name == "g1-push/faith"]
+        roomed = [r for r in results.recorded("rooms-paper") if "pushes" in r.arrays()]
         checked = [result for result in filmed if result.values("critic_error")]
         taught = [r for r in results.recorded("table1", "table2") if r.curve(min(r.by_seed))]
         flawed = [
@@ -45,6 +47,7 @@ class Report(Presentation):
         sweeps = results.tables.get("robustness", {}).get("sweeps", {})
         return [
             Plot("fig6", _STRIPS, lambda shown: figures.strips(shown[0]), filmed),
+            Plot("fig6-rooms", _ROOM_STRIPS, lambda shown: figures.strips(shown[0]), roomed),
             Plot("push-strength", _SWEEP, figures.against_push, pushed),
             Plot("push-critic", _CRITIC, figures.critic_against_outcome, checked),
             Plot("robustness", _FLAWS, partial(figures.against_flaws, sweeps), flawed),
