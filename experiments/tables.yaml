@@ -81,7 +81,7 @@ robustness:
         - [3, {zone_count: 3}]
 rooms:
   title: The humanoid in rooms
-  follows: [g1/no-filter, g1/rocbf-0, g1/rocbf-1, g1/faith]
+  follows: [g1/no-filter, g1/rocbf-0, g1/rocbf-1, g1/faith-unfiltered, g1/faith]
   episodes: 2048
   scenes:
     unseen: {label: Unseen kinds, changes: {kinds: [funnel, bend]}}

@@ -1,4 +1,4 @@
-# As rows/di.yaml, for rooms. FAITH and No Filter train on from the walker, for the same steps.
+# As rows/di.yaml, for rooms. FAITH and No Filter train on from the walker, for the same steps in all.
 g1:
   trained:
     walker:
@@ -46,12 +46,11 @@ g1:
       objective: &penalty {_target_: penalty, beta: 40, clearance: 0.25}
       ppo: {steering: {commands: 3, iterations: 300}}
     no-filter:
-      <<: &long
-        source: g1/walker
-        seeds: [0]
-        iterations: 2040
-        num_envs: 2048
-        training_env: *training
+      source: g1/walker
+      seeds: [0]
+      iterations: 287
+      num_envs: 2048
+      training_env: *training
       ppo: {minibatches: 16}
       label: No Filter
       method: g1-walker
@@ -113,11 +112,15 @@ g1:
         gamma_end: 0.99
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
+    # The last stage's weights, under a name that stays as stages are added.
     faith:
-      label: FAITH
-      source: g1/faith-1
-      refine: true
+      {label: FAITH, source: g1/faith-1, seeds: [0], learn: false, safety: null}
+    faith-unfiltered:
+      label: FAITH's policy alone
+      source: g1/faith
+      method: unfiltered
       seeds: [0]
+      ppo: {steering: {commands: 3}}
 
 # The same weights on the paper's tasks, with no further training.
 g1-walk:
