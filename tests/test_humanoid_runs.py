@@ -134,8 +134,8 @@ def test_a_command_filter_refuses_to_be_trained_through():
         make_trainer("g1-walk/rocbf-1", "learn=true")
 
 
-def test_an_export_carries_a_command_filter(checkout, tmp_path):
-    name = "g1-push/rocbf-1"
+@pytest.mark.parametrize("name", ["g1-push/rocbf-1", "g1-push/rooms-faith"])
+def test_an_export_carries_a_command_filter_or_a_steering_network(name, checkout, tmp_path):
     assert main(["export", name, "--out", str(tmp_path / "g1.onnx")]) == 0
     (controller,) = lookup.find(name, 0)
     agent = building.load_agent(controller.config, controller.weights)

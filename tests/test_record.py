@@ -44,9 +44,10 @@ def read_once():
 
 @pytest.mark.parametrize("env", ["di", "car", "g1-walk", "g1-push"])
 def test_every_row_is_recorded_and_all_met_the_same_starts(env, results):
-    of_task = [result for result in results.all.values() if result.row.env == env]
-    rows = [result for result in of_task if "rooms-paper" not in result.row.tables]
+    rows = [result for result in results.all.values() if result.row.env == env]
     assert {result.state for result in rows} == {"recorded"}
+    # The rooms' controller has further features, which the hash covers.
+    rows = [result for result in rows if "rooms-paper" not in result.row.tables]
     assert len({each.evaluation()["starts_hash"] for row in rows for each in row.records}) == 1
 
 
@@ -74,6 +75,12 @@ def test_humanoid_faith_meets_its_targets(results):
     assert push("peak_harm", "faith")[0] < min(push("peak_harm", "no-filter", *others))
     assert push("light_push_falls", "faith") == [0]
     assert push("light_push_tracking_error", "faith") < push("light_push_tracking_error", "stop")
+
+
+def test_the_rooms_controller_is_safe_there_as_its_page_says(results):
+    (safety,), (falls,) = map(results.of("g1/faith").values, ("safety", "falls"))
+    assert safety >= 99 and falls <= 1
+    assert f"{safety:.2f}%; {falls:.2f}%" in Path("docs/rooms.md").read_text(encoding="utf-8")
 
 
 def test_the_readme_shows_the_recorded_headline(results):

@@ -153,6 +153,13 @@ def test_with_one_way_out_h_keeps_rising_past_the_middle_and_no_episode_gets_thr
     assert not env.entry.any() and torch.equal(env.harm, env.state().sensed(env.sensing).harm)
 
 
+def test_a_fall_adds_to_h_as_the_pelvis_sinks():
+    env = started(3, fleet=None, fall_harm=0.6)
+    assert not env._added_harm(env.qpos).any()
+    env.qpos[:, 2] = torch.tensor([0.65, 0.525, 0.1])
+    assert env._added_harm(env.qpos).tolist() == pytest.approx([0, 0.3, 0.6], abs=1e-6)
+
+
 def test_only_episodes_with_a_held_command_are_cut_short():
     env = started(16, kinds=["open", "corner"], held_steps=2, substeps=2)
     holds = env.driver[:, 0] == drivers.HOLD
