@@ -347,7 +347,8 @@ stages:
       outs:
       - data/runs/g1/${key}: {persist: true}
   g1-select:
-    foreach: {walker: '', no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter, faith: g1/walker}
+    foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
+      careful: g1/steered, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1/${key} --if-stale
       params:
@@ -356,7 +357,8 @@ stages:
       outs:
       - data/record/g1/${key}/selected: {cache: false, persist: true}
   g1-evaluate:
-    foreach: {walker: '', no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter, faith: g1/walker}
+    foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
+      careful: g1/steered, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1/${key} --if-stale
       params:
@@ -365,7 +367,8 @@ stages:
       outs:
       - data/record/g1/${key}/evaluated: {cache: false, persist: true}
   g1-train-derived:
-    foreach: {no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter, faith: g1/walker}
+    foreach: {steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
+      careful: g1/steered, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
       params:
@@ -392,7 +395,7 @@ stages:
   rooms:
     cmd: env PATH=".venv/bin:$PATH" faith stage rooms --if-stale
     deps: [data/record/g1/no-filter/evaluated, data/record/g1/rocbf-0/evaluated, data/record/g1/rocbf-1/evaluated,
-      data/record/g1/faith/evaluated]
+      data/record/g1/faith-unfiltered/evaluated, data/record/g1/faith/evaluated]
     params:
     - data/inputs.json: [tables]
     outs:

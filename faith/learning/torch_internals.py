@@ -113,7 +113,7 @@ def with_gapless_draws(graph: fx.GraphModule) -> fx.GraphModule:
         if torch.Tag.nondeterministic_seeded in getattr(op, "tags", ()) and op._schema.is_mutable:
             target, *rest = node.args
             with graph.graph.inserting_before(node):
-                dense = {"memory_format": torch.contiguous_format}
+                dense: dict[str, Any] = {"memory_format": torch.contiguous_format}
                 whole = graph.graph.call_function(aten.empty_like.default, (target,), dense)
                 drawn = graph.graph.call_function(op, (whole, *rest), node.kwargs)
             node.target, node.args, node.kwargs = aten.copy_.default, (target, drawn), {}
