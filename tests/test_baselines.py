@@ -48,7 +48,7 @@ def test_penalty_charges_violations_only():
 
 def test_a_clearance_starts_the_penalty_outside_the_unsafe_set():
     seen = experience(reward=torch.ones(3), next_harm=tensor([-0.5, -0.125, 0.5]))
-    objective = make_trainer("di/ppo-10", *TINY, "+objective.clearance=0.25").ppo.objective
+    objective = make_trainer("di/ppo-10", *TINY, "objective.clearance=0.25").ppo.objective
     assert objective.reward(seen).tolist() == [1, -0.25, -6.5]
 
 

@@ -32,9 +32,17 @@ def test_every_row_builds(name, assets):
     elif (task := name.partition("/")[0]) in STOCK_IDS:
         assert config.env_steps == Registry().resolve(f"{task}/faith").env_steps
         assert config.env_steps <= (10e6 if task == "point-goal" else 3e6)
-    elif name.endswith("/faith"):
-        lineage = Registry().lineage(name)[:-1]  # without the walker
-        assert sum(Registry().resolve(row.name).env_steps for row in lineage) >= 30e6
+
+
+UNFINISHED = pytest.mark.xfail(strict=True, reason="its training is not finished: docs/rooms.md")
+
+
+@pytest.mark.parametrize(
+    "name", ["g1-walk/faith", "g1-push/faith", pytest.param("g1/faith", marks=UNFINISHED)]
+)
+def test_a_humanoid_trains_long_after_its_walker(name):
+    lineage = Registry().lineage(name)[:-1]
+    assert sum(Registry().resolve(row.name).env_steps for row in lineage) >= 30e6
 
 
 @pytest.mark.parametrize(("table", "count"), [("table3", 14), ("table4", 9)])

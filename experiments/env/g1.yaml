@@ -14,6 +14,9 @@ env:
   down_steps: null
   scan_dropout: 0.05
   surround: true
+  held_steps: null
+  one_way_out: false
+  fall_harm: 0.0
   scenario:
     heading: [-180, 180]
     scan_steps: [1, 5]

@@ -55,6 +55,8 @@ arguments:
   learned-filter: &filter {hidden: [64, 64], ensemble: 1, input_gain: 3.0, correction_gain: 10.0}
   search: {<<: *filter, samples: 1025}
   command-rocbf: {radius: 0.4}
+  penalty: {clearance: 0.0}
+  g1/rooms: {held_steps: null, one_way_out: false, fall_harm: 0.0}
   di/env: {dt: 0.025, horizon: 200}
   car/env: {horizon: 500, threads: 1, symmetric: false, accelerometer: true}
   g1/env:
