@@ -48,10 +48,11 @@ g1:
     no-filter:
       source: g1/walker
       seeds: [0]
-      iterations: 287
-      num_envs: 2048
+      iterations: 500
+      num_envs: 4096
       training_env: *training
-      ppo: {minibatches: 16}
+      evaluation: {validation_episodes: 128}
+      ppo: {minibatches: 16, learning_rate: 1e-4, value_warmup: 0.015, ratio_limit: 0.12}
       label: No Filter
       method: g1-walker
       teacher: null
@@ -76,6 +77,27 @@ g1:
         scenario: {<<: *starts, gap: [0.55, 1.5], push: [0, 2]}
       objective: {<<: *penalty, beta: 30}
       ppo: {steering: {commands: 3}, minibatches: 8, initial_std: 0.08, ratio_limit: 0.15}
+    practised:
+      label: The careful walker, trained on
+      source: g1/careful
+      method: g1-walker
+      teacher: null
+      seeds: [0]
+      iterations: 500
+      num_envs: 4096
+      evaluation: {validation_episodes: 128}
+      training_env:
+        <<: *careful
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
+        scenario: {<<: *starts, gap: [0.55, 1.3], push: [0, 2.2]}
+      objective: *penalty
+      ppo:
+        steering: {commands: 3}
+        minibatches: 16
+        gamma: 0.98
+        learning_rate: 1e-4
+        value_warmup: 0.015
+        ratio_limit: 0.12
     faith-1:
       label: FAITH, first stage
       source: g1/steered
