@@ -83,8 +83,9 @@ g1:
       method: g1-walker
       teacher: null
       seeds: [0]
-      iterations: 500
-      num_envs: 4096
+      iterations: 800
+      num_envs: 2048
+      runtime: {compile: true}
       evaluation: {validation_episodes: 128}
       training_env:
         <<: *careful
@@ -93,10 +94,12 @@ g1:
       objective: *penalty
       ppo:
         steering: {commands: 3}
-        minibatches: 16
+        epochs: 2
+        minibatches: 12
         gamma: 0.98
+        initial_std: 0.08
         learning_rate: 1e-4
-        value_warmup: 0.015
+        value_warmup: 0.012
         ratio_limit: 0.12
     faith-1:
       label: FAITH, first stage
