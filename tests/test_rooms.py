@@ -9,6 +9,9 @@ import torch
 from torch.testing import assert_close
 
 from faith.errors import FaithError
+from faith.harness.registry.rows import Registry
+from faith.learning.accelerate import Accelerator
+from faith.runs import building, checkpoints
 from faith.tasks.g1 import drivers, imperfect, layouts, zones
 from faith.tasks.g1.drivers import Driver
 from faith.tasks.g1.rooms import Rooms
@@ -153,11 +156,26 @@ def test_with_one_way_out_h_keeps_rising_past_the_middle_and_no_episode_gets_thr
     assert not env.entry.any() and torch.equal(env.harm, env.state().sensed(env.sensing).harm)
 
 
-def test_a_fall_adds_to_h_as_the_pelvis_sinks():
+def test_a_fall_adds_to_h_as_the_pelvis_sinks(monkeypatch):
     env = started(3, fleet=None, fall_harm=0.6)
-    assert not env._added_harm(env.qpos).any()
     env.qpos[:, 2] = torch.tensor([0.65, 0.525, 0.1])
-    assert env._added_harm(env.qpos).tolist() == pytest.approx([0, 0.3, 0.6], abs=1e-6)
+    monkeypatch.setattr(env, "_move", lambda motion, _: (motion, torch.zeros(3, 5)))
+    step = env.step(torch.zeros(3, 29))
+    added = step.harm - env.state().sensed(env.sensing).harm
+    assert added.tolist() == pytest.approx([0, 0.3, 0.6], abs=1e-6)
+    assert torch.equal(step.harm, env.harm)
+
+
+def test_a_checkpoint_from_before_crossings_were_followed_resumes(tmp_path):
+    settings = "num_envs=4", "rollout_steps=2", "ppo.minibatches=1"
+    config = Registry().resolve("g1/walker", settings)
+    trainer = building.make_trainer(config, Accelerator(enabled=False))
+    trainer.iterate()
+    state = {name: each.clone() for name, each in trainer.snapshot().items() if name != "env.entry"}
+    checkpoints.save(tmp_path / "old.safetensors", state)
+    trainer.env.entry.fill_(1)
+    trainer.restore(checkpoints.load(tmp_path / "old.safetensors")[0])
+    assert not trainer.env.entry.any() and trainer.iteration == 1
 
 
 def test_only_episodes_with_a_held_command_are_cut_short():

@@ -83,7 +83,7 @@ g1:
       method: g1-walker
       teacher: null
       seeds: [0]
-      iterations: 800
+      iterations: 400
       num_envs: 2048
       runtime: {compile: true}
       evaluation: {validation_episodes: 128}

@@ -50,7 +50,7 @@ def load(path: Path) -> tuple[dict[str, Tensor], Any]:
             notes = list(map(migrations.curve_point, notes))
         elif notes:
             notes = migrations.saved_controller(notes)
-    return tensors, notes
+    return migrations.with_later_buffers(tensors), notes
 
 
 class ResumePoints:

@@ -1,4 +1,4 @@
-"""Brings what format 1 stored up to format 2, in memory. The files stay as they are."""
+"""Brings what earlier versions stored up to date, in memory. The files stay as they are."""
 
 import re
 from pathlib import Path
@@ -68,6 +68,14 @@ def tensors(stored: "dict[str, Tensor]") -> "dict[str, Tensor]":
         shapes |= dict.fromkeys(["violated", "whole"], (envs,))
         upgraded |= {f"episodes.{name}": zeros(shape) for name, shape in shapes.items()}
     return upgraded
+
+
+def with_later_buffers(stored: "dict[str, Tensor]") -> "dict[str, Tensor]":
+    """A checkpoint in rooms may lack the face that each pelvis came in by. Zeros mean none."""
+    driver = stored.get("env.driver")
+    if driver is None or not driver.numel():
+        return stored
+    return {"env.entry": driver.new_zeros(len(driver), 3)} | stored
 
 
 def curve_point(point: dict[str, float]) -> dict[str, float]:

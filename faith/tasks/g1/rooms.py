@@ -192,7 +192,7 @@ class Rooms(Avoid):
         driver, pelvis = Driver(*self.driver.T), motion.qpos[:, :2]
         left, seeks = driver.offset(motion.qpos).norm(dim=1), driver.kind == drivers.GOAL
         inside = crossing.follow(self.entry, self.zones, pelvis)
-        past, added = crossing.past(self.entry, pelvis), self._added_harm(motion.qpos)
+        past = crossing.past(self.entry, pelvis)
         readings = {
             "progress": Gauge(seeks * (torch.hypot(driver.x, driver.y) - left), peak=True),
             "arrived": Gauge(100.0 * (seeks & (left < ARRIVED_WITHIN)), peak=True),
@@ -201,10 +201,7 @@ class Rooms(Avoid):
         }
         step = super()._conclude(motion, forces, last_targets)
         self.readings |= readings
-        self.harm.add_(self._added_harm(self.qpos))  # nothing after a restart
+        sunk = (UPRIGHT_ABOVE - motion.qpos[:, 2]) / (UPRIGHT_ABOVE - reward.FALLEN_BELOW)
+        added = self.one_way_out * past + self.fall_harm * sunk.clamp(0, 1)
+        self.harm.add_(added * ~step.truncated)  # a new start is upright, and outside
         return step._replace(harm=step.harm + added)
-
-    def _added_harm(self, qpos: Tensor) -> Tensor:
-        sunk = (UPRIGHT_ABOVE - qpos[:, 2]) / (UPRIGHT_ABOVE - reward.FALLEN_BELOW)
-        past = crossing.past(self.entry, qpos[:, :2])
-        return self.one_way_out * past + self.fall_harm * sunk.clamp(0, 1)
