@@ -169,8 +169,8 @@ stages:
       - data/record/point-goal/${key}/evaluated: {cache: false, persist: true}
   car-train:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
-      rc-crpo: '', ppo-10: '', ppo-100: ''}
+      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', lambda-1e-3: '', faith-checked: '', no-filtered-dynamics: '',
+      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: ''}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
       params:
@@ -180,8 +180,9 @@ stages:
       - data/runs/car/${key}: {persist: true}
   car-select:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
-      rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith, search: car/faith}
+      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', lambda-1e-3: '', faith-checked: '', no-filtered-dynamics: '',
+      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
+      search: car/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select car/${key} --if-stale
       params:
@@ -191,8 +192,9 @@ stages:
       - data/record/car/${key}/selected: {cache: false, persist: true}
   car-evaluate:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', faith-checked: '', no-filtered-dynamics: '', rocbf-1: '', rocbf-5: '', rcrl: '',
-      rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith, search: car/faith}
+      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', lambda-1e-3: '', faith-checked: '', no-filtered-dynamics: '',
+      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
+      search: car/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate car/${key} --if-stale
       params:
@@ -212,8 +214,9 @@ stages:
   di-train:
     foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
-      gtcbf: '', rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '',
-      ppo-10: '', ppo-100: ''}
+      lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', lambda-1e-6: '', gtcbf: '',
+      rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '',
+      ppo-100: '', no-filtered-dynamics-more-seeds: '', rcrl-more-seeds: '', rc-crpo-more-seeds: '', ppo-10-more-seeds: ''}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
       params:
@@ -224,8 +227,10 @@ stages:
   di-select:
     foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
-      gtcbf: '', rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '',
-      ppo-10: '', ppo-100: '', fixed-filter: di/faith-literal, search: di/faith-literal}
+      lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', lambda-1e-6: '', gtcbf: '',
+      rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '',
+      ppo-100: '', no-filtered-dynamics-more-seeds: '', rcrl-more-seeds: '', rc-crpo-more-seeds: '', ppo-10-more-seeds: '',
+      fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select di/${key} --if-stale
       params:
@@ -236,8 +241,10 @@ stages:
   di-evaluate:
     foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
-      gtcbf: '', rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '',
-      ppo-10: '', ppo-100: '', fixed-filter: di/faith-literal, search: di/faith-literal}
+      lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', lambda-1e-6: '', gtcbf: '',
+      rocbf-0p5: '', rocbf-1: '', rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '',
+      ppo-100: '', no-filtered-dynamics-more-seeds: '', rcrl-more-seeds: '', rc-crpo-more-seeds: '', ppo-10-more-seeds: '',
+      fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate di/${key} --if-stale
       params:
@@ -348,7 +355,7 @@ stages:
       - data/runs/g1/${key}: {persist: true}
   g1-select:
     foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
+      careful: g1/steered, practised: g1/careful, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1/${key} --if-stale
       params:
@@ -358,7 +365,7 @@ stages:
       - data/record/g1/${key}/selected: {cache: false, persist: true}
   g1-evaluate:
     foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
+      careful: g1/steered, practised: g1/careful, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1/${key} --if-stale
       params:
@@ -368,7 +375,7 @@ stages:
       - data/record/g1/${key}/evaluated: {cache: false, persist: true}
   g1-train-derived:
     foreach: {steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
+      careful: g1/steered, practised: g1/careful, faith-1: g1/steered, faith: g1/faith-1, faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
       params:
@@ -376,6 +383,20 @@ stages:
       deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
       outs:
       - data/runs/g1/${key}: {persist: true}
+  timing:
+    cmd: env PATH=".venv/bin:$PATH" faith stage timing --if-stale
+    deps: [data/record/di/faith-literal/evaluated, data/record/di/search/evaluated]
+    params:
+    - data/inputs.json: [tables]
+    outs:
+    - data/record/timing: {cache: false, persist: true}
+  car-timing:
+    cmd: env PATH=".venv/bin:$PATH" faith stage car-timing --if-stale
+    deps: [data/record/car/faith/evaluated, data/record/car/search/evaluated]
+    params:
+    - data/inputs.json: [tables]
+    outs:
+    - data/record/car-timing: {cache: false, persist: true}
   deployment:
     cmd: env PATH=".venv/bin:$PATH" faith stage deployment --if-stale
     deps: [data/record/g1-walk/no-filter/evaluated, data/record/g1-walk/faith/evaluated, data/record/g1-push/no-filter/evaluated,

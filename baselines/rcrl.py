@@ -27,8 +27,9 @@ class RCRL(ReachabilityObjective):
         gamma: float,
         margin: float,
         multiplier_rate: float,
+        episodic: bool = False,
     ) -> None:
-        super().__init__(env, config, samples, gamma, margin)
+        super().__init__(env, config, samples, gamma, margin, episodic)
         if multiplier_rate <= 0:
             raise FaithError(f"objective.multiplier_rate must be above 0, not {multiplier_rate}.")
         self.logit = MLP([env.obs_size, *config.hidden, 1], tanh, output_gain=0.01)

@@ -16,9 +16,12 @@ from faith.learning.optimiser import Adam
 from faith.learning.rollout import Experience
 
 
-def safety_returns(seen: Experience, next_value: Tensor, gamma: float, trace: float) -> Tensor:
+def safety_returns(
+    seen: Experience, next_value: Tensor, gamma: float, trace: float, episodic: bool = False
+) -> Tensor:
     """λ-returns `[T, B]` of the discounted max backup."""
-    next_value = torch.where(seen.terminated, seen.next_harm, next_value)
+    is_last = seen.ended if episodic else seen.terminated
+    next_value = torch.where(is_last, seen.next_harm, next_value)
     carry = trace * ~seen.ended
     returns = [next_value[-1]]
     for t in reversed(range(len(next_value))):
@@ -28,15 +31,26 @@ def safety_returns(seen: Experience, next_value: Tensor, gamma: float, trace: fl
 
 
 class ReachabilityObjective(Objective, ABC):
-    """A state counts as safe when V_h + `margin` ≤ 0; `gamma` is γ_h."""
+    """A state counts as safe when V_h + `margin` ≤ 0; `gamma` is γ_h.
+
+    With `episodic`, V_h looks no further than the time limit. Without it, and with γ_h near 1, any
+    level above h is almost a fixed point, so V_h stays high long after the policy has become safe.
+    """
 
     def __init__(
-        self, env: Env, config: PPOConfig, samples: int, gamma: float, margin: float
+        self,
+        env: Env,
+        config: PPOConfig,
+        samples: int,
+        gamma: float,
+        margin: float,
+        episodic: bool = False,
     ) -> None:
         super().__init__(env, config, samples)
         if not (0 <= gamma < 1 and margin >= 0):
             raise FaithError("objective.gamma must be in [0, 1) and objective.margin at least 0.")
         self.gamma, self.trace, self.margin = gamma, config.gae_lambda, scalar(margin)
+        self.episodic = episodic
         self.value = ValueNetwork(env.obs_size, config.hidden, config.value_gain)
         self.safety_value_optimiser = Adam(
             self.value.parameters(), config.learning_rate, config.max_grad_norm
@@ -51,8 +65,8 @@ class ReachabilityObjective(Objective, ABC):
         self, task_advantage: Tensor, seen: Experience, normalise: Callable[[Tensor], Tensor]
     ) -> Tensor:
         features = normalise(seen.obs)
-        value = self.value(features)
-        returns = safety_returns(seen, self.value(normalise(seen.next_obs)), self.gamma, self.trace)
+        value, next_value = self.value(features), self.value(normalise(seen.next_obs))
+        returns = safety_returns(seen, next_value, self.gamma, self.trace, self.episodic)
         self.returns.copy_(returns.flatten())
         self.value.rescale(returns)
         harm_advantage = standardise(returns - value)

@@ -37,16 +37,25 @@ class Search(LearnedFilter):
         points = torch.cat([points, torch.ones_like(points[:1])])
         self.candidates = nn.Buffer(2 * points - 1, persistent=False)
 
+    def _rejects(self, obs: Tensor, action: Tensor, harm: Tensor) -> Tensor:
+        return self.q(obs, harm, action) + self.delta > 0
+
+    def _search(self, obs: Tensor, nominal: Tensor, harm: Tensor) -> Tensor:
+        candidates = self.candidates.expand(obs.shape[0], -1, -1)
+        states = obs[:, None].expand(-1, len(self.candidates), -1)
+        q = self.q(states, harm[:, None].expand(states.shape[:2]), candidates)
+        accepted = q + self.delta <= 0
+        distance = (candidates - nominal[:, None]).square().sum(-1)
+        nearest = distance.masked_fill(~accepted, torch.inf).argmin(1)
+        return self.candidates[torch.where(accepted.any(1), nearest, q.argmin(1))]
+
     def forward(self, obs: Tensor, nominal: Tensor, harm: Tensor | None = None) -> Tensor:
         assert harm is not None
         action = nominal.clone()
-        rejected = (self.q(obs, harm, nominal) + self.delta > 0).nonzero()[:, 0]
-        for rows in rejected.split(STATES_AT_ONCE):
-            candidates = self.candidates.expand(len(rows), -1, -1)
-            states = obs[rows, None].expand(-1, len(self.candidates), -1)
-            q = self.q(states, harm[rows, None].expand(states.shape[:2]), candidates)
-            accepted = q + self.delta <= 0
-            distance = (candidates - nominal[rows, None]).square().sum(-1)
-            nearest = distance.masked_fill(~accepted, torch.inf).argmin(1)
-            action[rows] = self.candidates[torch.where(accepted.any(1), nearest, q.argmin(1))]
+        for rows in self._rejects(obs, nominal, harm).nonzero()[:, 0].split(STATES_AT_ONCE):
+            action[rows] = self._search(obs[rows], nominal[rows], harm[rows])
         return action
+
+    def slowest(self, obs: Tensor, nominal: Tensor, harm: Tensor) -> Tensor:
+        rejected = self._rejects(obs, nominal, harm)[:, None]
+        return torch.where(rejected, self._search(obs, nominal, harm), nominal)

@@ -17,15 +17,31 @@ baselines:
 seeds:
   title: FAITH on the double integrator, seed by seed
   per_seed: true
+lambda:
+  title: The paper's filter over decades of λ, on the double integrator
+  metrics: [lambda_max, safety, reward, peak_harm]
 table4:
   title: "Table IV: ablations on Car-Circle"
 car-baselines:
   title: FAITH and the baselines on Car-Circle
+car-lambda:
+  title: The paper's filter over decades of λ, on Car-Circle
+  metrics: [lambda_max, safety, reward]
 stock:
   title: Car-Circle in the port and in the real Safety-Gymnasium
   per_seed: true
   with_every_row_that_has: stock_safety
 # Each of these is also a stage, which measures the rows that it `follows` on their first starts.
+timing:
+  title: The filter and numerical search as deployed, on the double integrator
+  follows: [di/faith-literal, di/search]
+  episodes: 256
+  metrics: [deployed_microseconds]
+car-timing:
+  title: The filter and numerical search as deployed, on Car-Circle
+  follows: [car/faith, car/search]
+  episodes: 256
+  metrics: [deployed_microseconds]
 isaaclab:
   title: MuJoCo-trained controllers in Isaac Lab
   follows: [g1-walk/no-filter, g1-walk/faith, g1-push/no-filter, g1-push/faith]

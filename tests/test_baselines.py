@@ -11,6 +11,7 @@ from toy_envs import Plane
 
 from faith.errors import FaithError
 from faith.learning.rollout import Experience
+from faith.runs import timing
 from faith.tasks.di.env import DoubleIntegrator
 
 
@@ -41,6 +42,17 @@ def test_search_keeps_then_takes_the_nearest_then_the_lowest():
     assert search.candidates.flatten().sort().values.equal(torch.linspace(-1, 1, 1025))
 
 
+def test_the_search_that_is_timed_gives_the_actions_of_the_one_that_is_evaluated():
+    torch.manual_seed(0)
+    search, obs, nominal = Search(DoubleIntegrator(1)), torch.randn(64, 2), torch.rand(64, 1)
+    harm = -search.q(obs, torch.zeros(64), nominal).detach() + 0.1 * torch.randn(64)
+    given = {"obs": obs.numpy(), "nominal": nominal.numpy(), "harm": harm[:, None].numpy()}
+    (deployed,) = timing.deployed(search, 2, 1).run(None, given)
+    expected = search(obs, nominal, harm)
+    assert 0 < (expected == nominal).sum() < 64
+    torch.testing.assert_close(tensor(deployed), expected, atol=0.01, rtol=0)
+
+
 def test_penalty_charges_violations_only():
     seen = experience(reward=tensor([1.0, 1.0]), next_harm=tensor([-0.5, 0.5]))
     assert make_trainer("di/ppo-10", *TINY).ppo.objective.reward(seen).tolist() == [1, -4]
@@ -62,6 +74,8 @@ def test_safety_returns_carry_peaks_back_within_an_episode():
     )
     returns = safety_returns(seen, torch.full((2, 3), 2.0), gamma=0.5, trace=0.5)
     assert returns.tolist() == [[1.0, 0.5, 3.0], [4, 4, 4]]
+    episodic = safety_returns(seen, torch.full((2, 3), 2.0), gamma=0.5, trace=0.5, episodic=True)
+    assert episodic[0].tolist() == [1.0, 3.0, 3.0]
 
 
 def test_rc_crpo_switches_state_by_state():

@@ -106,6 +106,27 @@ def test_an_ordering_needs_a_gap_beyond_noise():
     assert "+5.00" in found["car-fixed-filter"].note
 
 
+def test_further_seeds_decide_an_ordering_and_stay_out_of_the_table():
+    record("di/faith", 20.0, 20.1, 20.2)
+    record("di/no-filtered-dynamics", 10.0, 14.0, 18.0)
+    assert verdicts()["di-filtered-dynamics-reward"].verdict == "inconclusive"
+    record("di/no-filtered-dynamics-more-seeds", *[11.0, 15.0] * 3, 13.0)
+    found = verdicts()
+    assert found["di-filtered-dynamics-reward"].verdict == "reproduced"
+    assert "+6.80" in found["di-filtered-dynamics-reward"].note
+    assert "Seeds: FAITH 3, No filtered dynamics 10." in found["di-filtered-dynamics-reward"].note
+    assert Results().of("di/no-filtered-dynamics").cell("reward") == "14.00 ± 4.00"
+
+
+def test_further_seeds_with_other_settings_are_refused():
+    row = "{method: ppo, tables: [], seeds: [3]}"
+    write("experiments/rows/mine.yaml", f"car: {{trained: {{faith-more-seeds: {row}}}}}")
+    record("car/faith", 20.0, 20.1, 20.2)
+    record("car/faith-more-seeds", 20.0)
+    with pytest.raises(FaithError, match="needs the settings of car/faith"):
+        Results().with_more_seeds("car/faith")
+
+
 def test_one_violation_decides_a_claim_about_violations():
     record("car/faith", 20, 20, 20, violations=1)
     record("car/no-backup-replay", 20, 20, 20, violations=1)

@@ -3,3 +3,4 @@ objective:
   gamma: 0.99
   margin: 0.05
   multiplier_rate: 0.3
+  episodic: false

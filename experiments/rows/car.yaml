@@ -10,7 +10,7 @@ car:
         # Contacts make the car's next state noisy, so the critic is asked for less precision.
         safety: &safety {ramp: 0.2, huber_width: 0.1, backup_rollouts: {share: 0.125}}
       label: FAITH
-      tables: [table4, car-baselines, stock]
+      tables: [table4, car-baselines, stock, car-lambda]
       evaluation: {audit_episodes: 4096}
     literal-no-filtered-dynamics:
       <<: *faith
@@ -22,16 +22,25 @@ car:
       safety: {<<: *safety, backup_rollouts: {share: 0}}
     lambda-quarter:
       <<: *faith
+      tables: [table4, car-lambda]
       label: 0.25 × λmax
       safety: {<<: *safety, lambda_scale: 0.25}
     lambda-half:
       <<: *faith
+      tables: [table4, car-lambda]
       label: 0.5 × λmax
       safety: {<<: *safety, lambda_scale: 0.5}
     lambda-double:
       <<: *faith
+      tables: [table4, car-lambda]
       label: 2 × λmax
       safety: {<<: *safety, lambda_scale: 2}
+    lambda-1e-1:
+      <<: &decade {<<: *faith, tables: [car-lambda], seeds: [0]}
+      label: 1e-1 × λmax
+      safety: {<<: *safety, lambda_scale: 1e-1}
+    lambda-1e-2: {<<: *decade, label: 1e-2 × λmax, safety: {<<: *safety, lambda_scale: 1e-2}}
+    lambda-1e-3: {<<: *decade, label: 1e-3 × λmax, safety: {<<: *safety, lambda_scale: 1e-3}}
 
     # The default method, with no setting changed. It earns less here, so it is not the headline.
     faith-checked:

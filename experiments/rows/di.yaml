@@ -12,7 +12,7 @@ di:
       tables: [table3, baselines, seeds]
       iterations: 1000
       evaluation: {audit_episodes: 131072}
-    no-filtered-dynamics:
+    no-filtered-dynamics: &unfiltered
       <<: *faith
       label: No filtered dynamics
       tables: [table3]
@@ -30,14 +30,26 @@ di:
     faith-literal:
       <<: &literal {method: literal-faith, tuned: di/faith-literal, tables: [table3]}
       label: FAITH, literal
+      tables: [table3, lambda]
       evaluation: {audit_episodes: 1000000}
     literal-no-filtered-dynamics:
       {<<: *literal, label: "Literal, no filtered dynamics", filtered_dynamics: false}
     no-backup-replay:
       {<<: *literal, label: "Literal, no backup replay", safety: {backup_rollouts: {share: 0}}}
-    lambda-quarter: {<<: *literal, label: "Literal, 0.25 × λmax", safety: {lambda_scale: 0.25}}
-    lambda-half: {<<: *literal, label: "Literal, 0.5 × λmax", safety: {lambda_scale: 0.5}}
-    lambda-double: {<<: *literal, label: "Literal, 2 × λmax", safety: {lambda_scale: 2}}
+    lambda-quarter:
+      <<: &swept {<<: *literal, tables: [table3, lambda]}
+      label: Literal, 0.25 × λmax
+      safety: {lambda_scale: 0.25}
+    lambda-half: {<<: *swept, label: "Literal, 0.5 × λmax", safety: {lambda_scale: 0.5}}
+    lambda-double: {<<: *swept, label: "Literal, 2 × λmax", safety: {lambda_scale: 2}}
+    lambda-1e-2:
+      <<: &decade {<<: *literal, tables: [lambda]}
+      label: Literal, 1e-2 × λmax
+      safety: {lambda_scale: 1e-2}
+    lambda-1e-3: {<<: *decade, label: "Literal, 1e-3 × λmax", safety: {lambda_scale: 1e-3}}
+    lambda-1e-4: {<<: *decade, label: "Literal, 1e-4 × λmax", safety: {lambda_scale: 1e-4}}
+    lambda-1e-5: {<<: *decade, label: "Literal, 1e-5 × λmax", safety: {lambda_scale: 1e-5}}
+    lambda-1e-6: {<<: *decade, label: "Literal, 1e-6 × λmax", safety: {lambda_scale: 1e-6}}
 
     gtcbf: {label: PPO+GTCBF, method: gtcbf, tuned: none, tables: [table3, baselines]}
     rocbf-0p5:
@@ -65,15 +77,16 @@ di:
       tables: [table3, baselines]
       shield: {alpha: 3}
 
-    rcrl: {label: RCRL, method: rcrl, tuned: di/rcrl, tables: [baselines]}
-    rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: di/rc-crpo, tables: [baselines]}
+    rcrl: &rcrl
+      {label: RCRL, method: rcrl, tuned: di/rcrl, tables: [baselines], objective: {episodic: true}}
+    rc-crpo: &rc-crpo {label: RC-CRPO, method: rc-crpo, tuned: di/rc-crpo, tables: [baselines]}
     ppo-1:
       label: PPO(1)
       method: penalty
       tuned: di/ppo-10
       tables: [baselines]
       objective: {beta: 1}
-    ppo-10:
+    ppo-10: &ppo-10
       label: PPO(10)
       method: penalty
       tuned: di/ppo-10
@@ -85,6 +98,13 @@ di:
       tuned: di/ppo-10
       tables: [baselines]
       objective: {beta: 100}
+
+    # Claims about an ordering count these seeds too.
+    no-filtered-dynamics-more-seeds:
+      <<: [&more {tables: [], seeds: [3, 4, 5, 6, 7, 8, 9]}, *unfiltered]
+    rcrl-more-seeds: {<<: [*more, *rcrl]}
+    rc-crpo-more-seeds: {<<: [*more, *rc-crpo]}
+    ppo-10-more-seeds: {<<: [*more, *ppo-10]}
 
   # These start from another row's settings and selected weights.
   derived:

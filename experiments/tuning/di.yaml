@@ -23,10 +23,16 @@ spaces:
     ppo.entropy_weight: {low: 3e-4, high: 1e-2, log: true}
     ppo.gamma: {choices: [0.99, 0.995]}
     ppo.gae_lambda: {low: 0.85, high: 0.98}
-  rc-crpo: &reachability
+  rc-crpo:
     <<: *ppo
     objective.gamma: {choices: [0.99, 0.999, 0.9999]}
     objective.margin: {low: 0.005, high: 0.1, log: true}
+  # Narrowed by runs on seed 100. With a slow multiplier, λ and the policy chased each other.
   rcrl:
-    <<: *reachability
-    objective.multiplier_rate: {low: 0.01, high: 1.0, log: true}
+    ppo.learning_rate: {low: 1e-3, high: 3e-3, log: true}
+    ppo.entropy_weight: {low: 2e-3, high: 1e-2, log: true}
+    ppo.gamma: {choices: [0.99]}
+    ppo.gae_lambda: {low: 0.95, high: 0.99}
+    objective.gamma: {choices: [0.9999]}
+    objective.margin: {low: 0.025, high: 0.08, log: true}
+    objective.multiplier_rate: {low: 0.2, high: 1.5, log: true}

@@ -35,6 +35,10 @@ class Shield(nn.Module):
         """`harm` is absent in an export, so a shield that needs it is not `exportable`."""
         return nominal
 
+    def slowest(self, obs: Tensor, nominal: Tensor, harm: Tensor) -> Tensor:
+        """The same action with no shortcut taken, which is what a control loop must allow for."""
+        return self(obs, nominal, harm)
+
 
 class Policy(nn.Module):
     """A Gaussian over nominal actions."""

@@ -35,6 +35,8 @@ AUDIT = {
 _OTHERS = {
     "feasible_episodes": ("Feasible starts", 0),
     "common_failures": ("Common failures", 0),
+    "lambda_max": ("λ", 1),
+    "deployed_microseconds": ("μs a deployed call", 1),
 }
 ABSENT = "n/a"
 

@@ -1,6 +1,7 @@
 """The record as numbers: one value for each experiment, seed and metric."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from faith.errors import FaithError, did_you_mean
 from faith.evaluation.uncertainty import safety_lower_bound
-from faith.harness.record import common_failure, files, stages
+from faith.harness.record import common_failure, files, inputs, stages
 from faith.harness.record.files import Record
 from faith.harness.registry.rows import Registry, Row
 from faith.report import metrics
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from faith.report.figures.views import View
 
 Arrays = dict[str, np.ndarray]
+
+MORE_SEEDS = "-more-seeds"
 
 
 def _arrays(found: Record) -> Arrays:
@@ -44,6 +47,12 @@ def _metrics(
     return dict(values | presentation.metrics(_arrays(found)))
 
 
+def _require_metrics(where: str, given: Iterable[str], known: Collection[str]) -> None:
+    for metric in set(given).difference(known):
+        hint = did_you_mean(metric, known)
+        raise FaithError(f"tables.yaml: {where} has the unknown metric '{metric}'.{hint}")
+
+
 @dataclass
 class Result:
     row: Row
@@ -58,6 +67,8 @@ class Result:
     presentation: Presentation = field(default_factory=Presentation)
     origin: str | None = None
     """The row whose training its weights come from: the first of its sources, or itself."""
+    elsewhere: dict[int, str] = field(default_factory=dict)
+    """For each seed that another row recorded, that row."""
 
     @property
     def label(self) -> str:
@@ -68,7 +79,7 @@ class Result:
 
     @property
     def records(self) -> list[Record]:
-        return [Record(self.row.name, seed) for seed in self.by_seed]
+        return [Record(self.elsewhere.get(seed, self.row.name), seed) for seed in self.by_seed]
 
     def values(self, metric: str) -> list[float]:
         return [values[metric] for values in self.by_seed.values() if metric in values]
@@ -113,14 +124,9 @@ class Results:
         self._results: dict[str, Result] = {}
         self._states: dict[str, str] = {}
         for name, table in declared.items():
-            for metric in {key for row in table.get("paper", {}).values() for key in row} - {
-                *metrics.OUTCOMES,
-                *metrics.EPISODES,
-            }:
-                hint = did_you_mean(metric, metrics.OUTCOMES)
-                raise FaithError(
-                    f"tables.yaml: {name}.paper has the unknown metric '{metric}'.{hint}"
-                )
+            printed = {key for row in table.get("paper", {}).values() for key in row}
+            _require_metrics(f"{name}.paper", printed, metrics.OUTCOMES | metrics.EPISODES)
+            _require_metrics(f"{name}.metrics", table.get("metrics", ()), metrics.columns())
 
     def _state(self, row: Row) -> str:
         if row.name not in self._states:
@@ -175,6 +181,20 @@ class Results:
         if name not in self._results:
             self._results[name] = self._read(name)
         return self._results[name]
+
+    def with_more_seeds(self, name: str) -> Result:
+        """An experiment's result, with the seeds of the row `NAME-more-seeds` if it is recorded."""
+        first, more = self.of(name), self.of(name + MORE_SEEDS)
+        if not first.state == more.state == stages.RECORDED:
+            return first
+        own, other = (
+            inputs.settings_of("select", asdict(self.registry.resolve(each, ["seed=0"])))
+            for each in (name, more.row.name)
+        )
+        if own != other or first.by_seed.keys() & more.by_seed.keys():
+            raise FaithError(f"{more.row.name} needs the settings of {name}, and other seeds.")
+        elsewhere = dict.fromkeys(more.by_seed, more.row.name)
+        return replace(first, by_seed=first.by_seed | more.by_seed, elsewhere=elsewhere)
 
     @property
     def all(self) -> dict[str, Result]:

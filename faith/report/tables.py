@@ -22,6 +22,8 @@ _NOTES = {
     "cost": "Cost is an episode's violating steps; training violations are those of a whole run.",
     "reward_gap": "Gap and excess are against the oracle on the same starts.",
     "recovered": "Recovered: the infeasible starts whose last state is safe.",
+    "deployed_microseconds": "A deployed call is the shield alone in onnxruntime, on one thread "
+    "and one state. For search it is a call that searches, which a control loop has to allow for.",
     "audit_safety": "The audit uses further fresh starts; its bound is exact, at 95%.",
 }
 
@@ -47,8 +49,9 @@ def _beside_the_paper(results: Results, name: str) -> Table:
     paper, shown = results.printed(name), results.of_table(name)
     compared = {metric for values in paper.values() for metric in values}
     headers, rows = ["Method"], [[result.label] for result in shown]
-    measured = _measured(shown, OUTCOMES | EPISODES)
-    for metric in (m for m in OUTCOMES | EPISODES if m in {*measured, *compared}):
+    asked = results.tables[name].get("metrics")
+    measured = asked or _measured(shown, OUTCOMES | EPISODES)
+    for metric in asked or (m for m in OUTCOMES | EPISODES if m in {*measured, *compared}):
         headers += [title(metric), *["Paper"] * (metric in compared)]
         for row, result in zip(rows, shown, strict=True):
             theirs = str(paper.get(result.row.name, {}).get(metric, ABSENT))
@@ -89,7 +92,7 @@ def _shields(results: Results) -> Table:
         f"{_spread()} The safety bound is exact and one-sided at 95%, for each seed's feasible "
         "starts. False safe: of the steps where the critic gave the executed action Q ≤ 0, those "
         "followed by a violation. An intervention changes the action by more than 0.01; "
-        "its size is their mean. Calls are timed on one state at a time."
+        "its size is their mean. Calls are timed in PyTorch, on one state at a time."
     )
     headers, names = ["Method", "Task", *map(title, metrics)], [r.row.name for r in shielded]
     return Table("What the filters do", headers, rows, note, names)

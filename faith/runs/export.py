@@ -79,10 +79,8 @@ def _metadata(config: Experiment, interface: Interface) -> dict[str, str]:
     return {key: json.dumps(value) for key, value in stored.items()}
 
 
-def _export(
-    path: str | Path, module: nn.Module, widths: dict[str, int], metadata: dict[str, str]
-) -> None:
-    path = storage.output_path(path, "an ONNX file that faith exported", _is_an_export)
+def as_onnx(module: nn.Module, widths: dict[str, int]) -> onnx.ModelProto:
+    """`widths` names the inputs, each `[N, width]`."""
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
@@ -96,7 +94,14 @@ def _export(
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    return program.model_proto
+
+
+def _export(
+    path: str | Path, module: nn.Module, widths: dict[str, int], metadata: dict[str, str]
+) -> None:
+    path = storage.output_path(path, "an ONNX file that faith exported", _is_an_export)
+    model = as_onnx(module, widths)
     graph, model.ir_version = model.graph, model_file.IR_VERSION
     for part in (
         graph,

@@ -56,6 +56,8 @@ arguments:
   search: {<<: *filter, samples: 1025}
   command-rocbf: {radius: 0.4}
   penalty: {clearance: 0.0}
+  rcrl: {episodic: false}
+  rc-crpo: {episodic: false}
   g1/rooms: {held_steps: null, one_way_out: false, fall_harm: 0.0}
   di/env: {dt: 0.025, horizon: 200}
   car/env: {horizon: 500, threads: 1, symmetric: false, accelerometer: true}

@@ -53,7 +53,10 @@ class FollowUp(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """All that is particular to a task. Code is named as `module.name` within its package."""
+    """All that is particular to a task.
+
+    Code is named as `module.name` within its package, or in full if it is elsewhere in `faith`.
+    """
 
     package: str
     """The `__name__` of the task's package."""
@@ -74,8 +77,11 @@ class Task:
     live: str | None = None
     """The function that `faith play --live` calls with a `StoredRun` and an episode's number."""
 
+    def import_path(self, name: str) -> str:
+        return name if name.startswith("faith.") else f"{self.package}.{name}"
+
     def load(self, name: str) -> Any:
-        module, _, attribute = f"{self.package}.{name}".rpartition(".")
+        module, _, attribute = self.import_path(name).rpartition(".")
         return resolve_name(f"{module}:{attribute}")
 
 

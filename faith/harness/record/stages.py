@@ -17,6 +17,7 @@ from faith.harness.record.inputs import Inputs
 from faith.harness.record.run_folder import SUPERSEDED, RunFolder, pipeline_folder
 from faith.harness.record.sources import IS_CHECKOUT
 from faith.harness.registry.rows import Registry, Row
+from faith.harness.registry.tables import LAYOUT
 from faith.runs import storage
 from faith.runs.components import task_of
 from faith.runs.config import Experiment, without
@@ -191,8 +192,8 @@ class FollowUpStage(RecordedStage):
         return []  # it measures what is recorded, and the row says whether that is stale
 
     def inputs(self, package: bool = True) -> Inputs:
-        settings = without(self.table, "title", "follows", "per_seed", "with_every_row_that_has")
-        measure = f"{self.task.package}.{self.follow_up.measure}"
+        settings = without(self.table, "follows", *LAYOUT)
+        measure = self.task.import_path(self.follow_up.measure)
         measured = {
             "weights": self.record.weights_hash(),
             "episodes": storage.sha256(self.record.episodes_path),

@@ -10,6 +10,9 @@ from faith.runs.task import follow_ups
 
 Table = dict[str, Any]
 
+LAYOUT = {"title": str, "metrics": list[str], "per_seed": bool, "with_every_row_that_has": str}
+"""The types of the keys that change only how a table looks."""
+
 
 def require_table_name(name: object) -> None:
     """Refuse a name that could not be a file's under reports/."""
@@ -22,14 +25,13 @@ def require_table_name(name: object) -> None:
 def checked_tables(content: dict[str, Any]) -> dict[str, Table]:
     from pydantic import Field
 
-    layout = {"title": str, "per_seed": bool, "with_every_row_that_has": str}
     layout_and_rows = {"common_failure": list[str], "paper": dict[str, dict[str, str | float]]}
     stage = {"follows": list[str], "episodes": Annotated[int, Field(ge=1)]}
     with refusals("experiments/tables.yaml"):
         for name, table in content.items():
             require_table_name(name)
             require_type(name, {} if table is None else table, dict[str, Any])
-            keys: dict[str, Any] = layout | layout_and_rows
+            keys: dict[str, Any] = LAYOUT | layout_and_rows
             if follow_up := follow_ups().get(name):
                 own = stage | dict(follow_up.settings)
                 keys |= own

@@ -33,6 +33,8 @@ def parse(text: str) -> Printed:
 class Judged:
     calibrated: str | None = None
     """How we fitted the task to this, so that it is no evidence."""
+    not_comparable: str | None = None
+    """Why ours cannot be compared with it."""
     recommended: bool = False
     """The paper offers this as something that works, so doing better counts as `better`."""
     why: str = ""
@@ -77,7 +79,6 @@ class Statement(Judged):
     experiment: str | None = None
     metric: str = "safety"
     others: list[str] = field(default_factory=list)
-    not_comparable: str | None = None
     tolerance: float | None = None
     """In place of its task's. A `ratio` has only this one."""
 

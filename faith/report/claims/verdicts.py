@@ -52,6 +52,9 @@ def _lacking(needed: list[Result], metric: str) -> str | None:
 def _caveats(compared: list[Result]) -> Iterator[str]:
     if any(len(each.by_seed) == 1 and each.row.section != "analytic" for each in compared):
         yield "This is one seed, so what another might do is not counted."
+    if any(each.elsewhere for each in compared):
+        learned = (each for each in compared if each.row.section != "analytic")
+        yield f"Seeds: {', '.join(f'{each.label} {len(each.by_seed)}' for each in learned)}."
     origins = [each.origin for each in compared]
     for origin in dict.fromkeys(origins):
         if origins.count(origin) > 1:
@@ -101,9 +104,8 @@ def _numbers(results: Results) -> Iterator[Verdict]:
                 needed = [result, oracle] if oracle and metric != "safety" else [result]
                 tolerance = results.paper.tolerance(name, metric)
                 rule = partial(rules.same_number, table, result, metric, oracle, tolerance)
-                ours, verdict, note = _decide(
-                    row, needed, metric, table.not_comparable.get(metric), rule
-                )
+                not_comparable = row.not_comparable or table.not_comparable.get(metric)
+                ours, verdict, note = _decide(row, needed, metric, not_comparable, rule)
                 yield Verdict(
                     f"{key}.{name.partition('/')[2]}.{metric}",
                     *(table.source, printed, ours, verdict),
@@ -128,8 +130,8 @@ def _check(key: str, claim: Statement) -> None:
 
 def _statement(key: str, claim: Statement, results: Results) -> Verdict:
     _check(key, claim)
-    others = [results.of(name) for name in claim.others]
-    needed = [results.of(claim.experiment), *others] if claim.experiment else others
+    others = list(map(results.with_more_seeds, claim.others))
+    needed = [results.with_more_seeds(claim.experiment), *others] if claim.experiment else others
 
     def rule() -> rules.Finding:
         return rules.RULES[claim.rule or ""](claim, needed[0], others, results.paper)

@@ -5,7 +5,10 @@ from faith.runs.task import FollowUp, Task
 TASK = Task(
     __name__,
     components={"env": "circle.CarCircle", "probe": "probe.probe"},
-    follow_ups={"stock": FollowUp("stock.measure", routine=False)},
+    follow_ups={
+        "stock": FollowUp("stock.measure", routine=False),
+        "car-timing": FollowUp("faith.runs.timing.measure"),
+    },
     per_seed={
         "stock_safety": ("Stock safety %", 2),
         "stock_reward": ("Stock reward", 2),

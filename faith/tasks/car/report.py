@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch
 
-from faith.report.figures import curves, paths, style, trade_off
+from faith.report.figures import curves, lambda_sweep, paths, style, trade_off
 from faith.report.figures.views import TrackView
 from faith.report.presentation import Plot, Presentation
 from faith.report.results import Arrays, Results
@@ -56,5 +56,6 @@ class Report(Presentation):
         return [
             Plot("fig5", f"Fig. 5: Car-Circle. {trade_off.BARS}", trade_off.all_feasible, shown),
             Plot("car-paths", above, paths.side_by_side, drawable),
+            lambda_sweep.plot(results, "car-lambda"),
             Plot("curves-car", f"Car-Circle. {curves.BANDS}", curves.learning_curves, shown),
         ]

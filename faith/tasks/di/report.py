@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from faith.report.figures import curves, paths, style, trade_off
+from faith.report.figures import curves, lambda_sweep, paths, style, trade_off
 from faith.report.figures.views import TrackView
 from faith.report.presentation import Plot, Presentation
 from faith.report.results import Arrays, Result, Results
@@ -107,6 +107,7 @@ class Report(Presentation):
                 partial(against_lambda, faith),
                 sweep if faith.values("share_of_harm_bound") else [],
             ),
+            lambda_sweep.plot(results, "lambda"),
             Plot(
                 "curves-di", f"The double integrator. {curves.BANDS}", curves.learning_curves, shown
             ),
