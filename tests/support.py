@@ -74,8 +74,9 @@ def write(path, text, encoding="utf-8"):
 
 def write_record(name, rewards, harms):
     """A record of `name` with these `[seeds, starts]` outcomes, all starts feasible."""
-    config = Registry().resolve(name)
-    for seed, (reward, harm) in enumerate(zip(rewards, harms, strict=True)):
+    config, seeds = Registry().resolve(name), Registry().row(name).seeds
+    seeds = [*seeds, *range(seeds[-1] + 1, len(rewards))][: len(rewards)]
+    for seed, reward, harm in zip(seeds, rewards, harms, strict=True):
         found, reward, harm = Record(name, seed), torch.tensor(reward), torch.tensor(harm)
         episodes, hashed = Episodes(reward, reward, harm), {"config_hash": config.fingerprint()}
         start = {"commit": "abc", "hardware": {"processor": "any"}}

@@ -8,7 +8,7 @@ g1:
       iterations: 200
       num_envs: 2048
       ppo: {minibatches: 32}
-      evaluation: {validation_episodes: 64}
+      evaluation: {validation_episodes: 64, episodes: 128}
       distillation: {rounds: 16, updates: 125}
       training_env: &training
         horizon: 400
@@ -37,7 +37,7 @@ g1:
       iterations: 1
       num_envs: 512
       runtime: {compile: true}
-      evaluation: {validation_episodes: 128}
+      evaluation: &stage {validation_episodes: 128, episodes: 128}
       training_env: &careful
         <<: *training
         kinds: [scatter, scatter, corridor, doorway, corner, open, open]
@@ -70,7 +70,7 @@ g1:
       iterations: 440
       num_envs: 1024
       runtime: {compile: true}
-      evaluation: {validation_episodes: 128}
+      evaluation: *stage
       training_env:
         <<: *careful
         kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open]
@@ -86,7 +86,7 @@ g1:
       iterations: 400
       num_envs: 2048
       runtime: {compile: true}
-      evaluation: {validation_episodes: 128}
+      evaluation: *stage
       training_env:
         <<: *careful
         kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
@@ -109,7 +109,7 @@ g1:
       iterations: 240
       num_envs: 1024
       runtime: {compile: true}
-      evaluation: {validation_episodes: 128}
+      evaluation: *stage
       training_env:
         <<: *careful
         held_steps: 70
@@ -139,7 +139,12 @@ g1:
         backup_rollouts: {share: 0.5}
     # The last stage's weights, under a name that stays as stages are added.
     faith:
-      {label: FAITH, source: g1/faith-1, seeds: [0], learn: false, safety: null}
+      label: FAITH
+      source: g1/faith-1
+      seeds: [0]
+      learn: false
+      safety: null
+      evaluation: {episodes: 2048}
     faith-unfiltered:
       label: FAITH's policy alone
       source: g1/faith
