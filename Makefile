@@ -20,7 +20,8 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install install-stock test assets demo reproduce reproduce-table1 \
 	reproduce-table2 reproduce-table3 reproduce-table4 reproduce-baselines reproduce-seeds verify-car \
 	report figures dashboard bench isaaclab test-isaaclab transfer test-slurm reproduce-examples \
-	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe bench-table3 reproduce-rooms test-slow
+	test-bundle install-rejax test-stock reproduce-benchmark bench-omnisafe bench-table3 reproduce-rooms test-slow \
+	reproduce-lambda
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -117,16 +118,19 @@ reproduce-table2: install ## The same for Push-Avoid: Table II and Fig. 6
 	$(REPRODUCE) table2
 
 reproduce-table3: install ## The same for the double integrator: Table III
-	$(REPRODUCE) table3
+	$(REPRODUCE) table3 timing
 
 reproduce-table4: install ## The same for Car-Circle: Table IV, its baselines and Fig. 5
-	$(REPRODUCE) table4 car-baselines
+	$(REPRODUCE) table4 car-baselines car-timing
 
 reproduce-baselines: install ## The same for the double integrator's baselines, Fig. 3 and Fig. 4
 	$(REPRODUCE) baselines
 
-reproduce-seeds: install ## The same for FAITH's 40 further seeds
-	$(REPRODUCE) seeds
+reproduce-seeds: install ## The same for the further seeds: FAITH's 40, and those that decide orderings
+	$(REPRODUCE) seeds more-seeds
+
+reproduce-lambda: install ## The same for the sweep of λ, on both small tasks
+	$(REPRODUCE) lambda car-lambda
 
 reproduce-benchmark: install install-stock ## The same for Safety-Gymnasium, scored in the real package
 	$(REPRODUCE) benchmark

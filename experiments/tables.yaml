@@ -17,6 +17,8 @@ baselines:
 seeds:
   title: FAITH on the double integrator, seed by seed
   per_seed: true
+more-seeds:
+  title: Seeds 3 to 9 on the double integrator, which claims count too
 lambda:
   title: The paper's filter over decades of λ, on the double integrator
   metrics: [lambda_max, safety, reward, peak_harm]

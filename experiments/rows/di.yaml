@@ -49,7 +49,6 @@ di:
     lambda-1e-3: {<<: *decade, label: "Literal, 1e-3 × λmax", safety: {lambda_scale: 1e-3}}
     lambda-1e-4: {<<: *decade, label: "Literal, 1e-4 × λmax", safety: {lambda_scale: 1e-4}}
     lambda-1e-5: {<<: *decade, label: "Literal, 1e-5 × λmax", safety: {lambda_scale: 1e-5}}
-    lambda-1e-6: {<<: *decade, label: "Literal, 1e-6 × λmax", safety: {lambda_scale: 1e-6}}
 
     gtcbf: {label: PPO+GTCBF, method: gtcbf, tuned: none, tables: [table3, baselines]}
     rocbf-0p5:
@@ -101,7 +100,7 @@ di:
 
     # Claims about an ordering count these seeds too.
     no-filtered-dynamics-more-seeds:
-      <<: [&more {tables: [], seeds: [3, 4, 5, 6, 7, 8, 9]}, *unfiltered]
+      <<: [&more {tables: [more-seeds], seeds: [3, 4, 5, 6, 7, 8, 9]}, *unfiltered]
     rcrl-more-seeds: {<<: [*more, *rcrl]}
     rc-crpo-more-seeds: {<<: [*more, *rc-crpo]}
     ppo-10-more-seeds: {<<: [*more, *ppo-10]}

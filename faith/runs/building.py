@@ -1,5 +1,6 @@
 """From a config to the objects it names, refusing what cannot work before anything is built."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -24,6 +25,8 @@ from faith.machine import free_memory
 from faith.runs import checkpoints
 from faith.runs.components import bind, target_of, with_default_arguments
 from faith.runs.config import Component, Experiment
+
+log = logging.getLogger(__name__)
 
 COMPILE_FROM_ITERATIONS = 1000
 """A first compilation takes about as long as this many uncompiled iterations."""
@@ -128,6 +131,7 @@ def _practise_steering(trainer: Trainer, config: Experiment) -> None:
         pilot, settings = steering.practice(env, config.ppo.steering)
         parts = Agent(pilot, Shield(env)), _objective(config, settings, env), settings
         practice = Trainer(env, *parts, Accelerator(enabled=False)).to(device)
+    log.info("Practising steering for %d iterations, with no checkpoint.", settings.iterations)
     for _ in range(settings.iterations):
         practice.iterate()
     trainer.episodes.violations.add_(env.violations)
