@@ -137,6 +137,43 @@ g1:
         gamma_end: 0.99
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
+    filtered:
+      label: FAITH, first stage
+      source: g1/practised
+      method: g1-faith
+      seeds: [0]
+      iterations: 360
+      num_envs: 1024
+      runtime: {compile: true}
+      evaluation: *stage
+      training_env:
+        <<: *careful
+        held_steps: 70
+        fall_harm: 0.6
+        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
+        scenario: {<<: *starts, gap: [0.5, 1.1], push: [0, 2.2]}
+      # A wide range of returns blurs the value, and with it the gait. So these are lower than before.
+      objective: {<<: *penalty, beta: 30}
+      ppo:
+        steering: {commands: 3}
+        gamma: 0.97
+        epochs: 2
+        minibatches: 4
+        learning_rate: 3e-5
+        ratio_limit: 0.05
+        start: 0
+        value_warmup: 0.1
+      safety:
+        batch_size: 1024
+        critic_updates: 56
+        filter_updates: 24
+        backup_penalty: 0.02
+        margin: 0.15
+        strength: 1
+        ramp: 0.12
+        gamma_end: 0.99
+        replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
+        backup_rollouts: {share: 0.5}
     # The last stage's weights, under a name that stays as stages are added.
     faith:
       label: FAITH
