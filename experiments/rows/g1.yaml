@@ -48,11 +48,10 @@ g1:
     no-filter:
       source: g1/walker
       seeds: [0]
-      iterations: 500
-      num_envs: 4096
+      iterations: 287
+      num_envs: 2048
       training_env: *training
-      evaluation: {validation_episodes: 128}
-      ppo: {minibatches: 16, learning_rate: 1e-4, value_warmup: 0.015, ratio_limit: 0.12}
+      ppo: {minibatches: 16}
       label: No Filter
       method: g1-walker
       teacher: null
@@ -138,7 +137,7 @@ g1:
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
     filtered:
-      label: FAITH, first stage
+      label: FAITH from the practised walker
       source: g1/practised
       method: g1-faith
       seeds: [0]
@@ -152,7 +151,6 @@ g1:
         fall_harm: 0.6
         kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
         scenario: {<<: *starts, gap: [0.5, 1.1], push: [0, 2.2]}
-      # A wide range of returns blurs the value, and with it the gait. So these are lower than before.
       objective: {<<: *penalty, beta: 30}
       ppo:
         steering: {commands: 3}
@@ -174,7 +172,7 @@ g1:
         gamma_end: 0.99
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
-    # The last stage's weights, under a name that stays as stages are added.
+    # The safest stage on validation starts, under a name that stays as stages are added.
     faith:
       label: FAITH
       source: g1/faith-1
