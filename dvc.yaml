@@ -169,7 +169,7 @@ stages:
       - data/record/point-goal/${key}/evaluated: {cache: false, persist: true}
   car-train:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', lambda-1e-3: '', faith-checked: '', no-filtered-dynamics: '',
+      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', faith-checked: '', no-filtered-dynamics: '',
       rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: ''}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
@@ -180,7 +180,7 @@ stages:
       - data/runs/car/${key}: {persist: true}
   car-select:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', lambda-1e-3: '', faith-checked: '', no-filtered-dynamics: '',
+      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', faith-checked: '', no-filtered-dynamics: '',
       rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
       search: car/faith}
     do:
@@ -192,7 +192,7 @@ stages:
       - data/record/car/${key}/selected: {cache: false, persist: true}
   car-evaluate:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', lambda-1e-3: '', faith-checked: '', no-filtered-dynamics: '',
+      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', faith-checked: '', no-filtered-dynamics: '',
       rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
       search: car/faith}
     do:

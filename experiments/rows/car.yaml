@@ -40,7 +40,6 @@ car:
       label: 1e-1 × λmax
       safety: {<<: *safety, lambda_scale: 1e-1}
     lambda-1e-2: {<<: *decade, label: 1e-2 × λmax, safety: {<<: *safety, lambda_scale: 1e-2}}
-    lambda-1e-3: {<<: *decade, label: 1e-3 × λmax, safety: {<<: *safety, lambda_scale: 1e-3}}
 
     # The default method, with no setting changed. It earns less here, so it is not the headline.
     faith-checked:

@@ -35,7 +35,7 @@ AUDIT = {
 _OTHERS = {
     "feasible_episodes": ("Feasible starts", 0),
     "common_failures": ("Common failures", 0),
-    "lambda_max": ("λ", 1),
+    "lambda_max": ("λ", 0),
     "deployed_microseconds": ("μs a deployed call", 1),
 }
 ABSENT = "n/a"

@@ -1,6 +1,5 @@
 """What a shield costs as it would be deployed: in onnxruntime, on one state at a time."""
 
-import statistics
 import timeit
 from typing import Any
 
@@ -15,7 +14,8 @@ from faith.runs.export import as_onnx
 from faith.runs.progress import Progress
 from faith.runs.stored import StoredRun
 
-REPEATS = 9
+REPEATS = 30
+"""The quickest counts, since other work on the machine can only add to a time."""
 
 
 class _Slowest(nn.Module):
@@ -45,5 +45,5 @@ def measure(run: StoredRun, table: dict[str, Any], _: Progress) -> dict[str, Any
         for row in range(len(obs))
     ]
     seconds = timeit.repeat(lambda: [session.run(None, c) for c in calls], number=1, repeat=REPEATS)
-    microseconds = 1e6 * statistics.median(seconds) / len(calls)
+    microseconds = 1e6 * min(seconds) / len(calls)
     return {"metrics": {"deployed_microseconds": round(microseconds, 1)}}

@@ -10,7 +10,7 @@ from faith.report.results import Result, Results
 
 def _harm(result: Result) -> tuple[str, list[float]]:
     if peaks := result.values("peak_harm"):
-        return "Mean peak harm from infeasible starts", peaks
+        return "Peak harm, infeasible starts", peaks
     return "Greatest h of any episode", [table[:, 2].max() for table in result.outcomes.tables]
 
 
