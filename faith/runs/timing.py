@@ -14,7 +14,7 @@ from faith.runs.export import as_onnx
 from faith.runs.progress import Progress
 from faith.runs.stored import StoredRun
 
-REPEATS = 30
+REPEATS = 12
 """The quickest counts, since other work on the machine can only add to a time."""
 
 
@@ -44,6 +44,7 @@ def measure(run: StoredRun, table: dict[str, Any], _: Progress) -> dict[str, Any
         {each.name: given[each.name][row, None].numpy() for each in session.get_inputs()}
         for row in range(len(obs))
     ]
-    seconds = timeit.repeat(lambda: [session.run(None, c) for c in calls], number=1, repeat=REPEATS)
-    microseconds = 1e6 * min(seconds) / len(calls)
+    timer = timeit.Timer(lambda: [session.run(None, call) for call in calls])
+    passes, _seconds = timer.autorange()  # a repeat then lasts at least 0.2 s
+    microseconds = 1e6 * min(timer.repeat(REPEATS, passes)) / (passes * len(calls))
     return {"metrics": {"deployed_microseconds": round(microseconds, 1)}}
