@@ -216,7 +216,7 @@ stages:
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
       lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
       rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', no-filtered-dynamics-more-seeds: '',
-      rcrl-more-seeds: '', rc-crpo-more-seeds: '', ppo-10-more-seeds: ''}
+      ppo-10-more-seeds: ''}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
       params:
@@ -229,8 +229,7 @@ stages:
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
       lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
       rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', no-filtered-dynamics-more-seeds: '',
-      rcrl-more-seeds: '', rc-crpo-more-seeds: '', ppo-10-more-seeds: '', fixed-filter: di/faith-literal,
-      search: di/faith-literal}
+      ppo-10-more-seeds: '', fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select di/${key} --if-stale
       params:
@@ -243,8 +242,7 @@ stages:
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
       lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
       rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', no-filtered-dynamics-more-seeds: '',
-      rcrl-more-seeds: '', rc-crpo-more-seeds: '', ppo-10-more-seeds: '', fixed-filter: di/faith-literal,
-      search: di/faith-literal}
+      ppo-10-more-seeds: '', fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate di/${key} --if-stale
       params:

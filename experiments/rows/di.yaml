@@ -76,9 +76,9 @@ di:
       tables: [table3, baselines]
       shield: {alpha: 3}
 
-    rcrl: &rcrl
+    rcrl:
       {label: RCRL, method: rcrl, tuned: di/rcrl, tables: [baselines], objective: {episodic: true}}
-    rc-crpo: &rc-crpo {label: RC-CRPO, method: rc-crpo, tuned: di/rc-crpo, tables: [baselines]}
+    rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: di/rc-crpo, tables: [baselines]}
     ppo-1:
       label: PPO(1)
       method: penalty
@@ -101,8 +101,6 @@ di:
     # Claims about an ordering count these seeds too.
     no-filtered-dynamics-more-seeds:
       <<: [&more {tables: [more-seeds], seeds: [3, 4, 5, 6, 7, 8, 9]}, *unfiltered]
-    rcrl-more-seeds: {<<: [*more, *rcrl]}
-    rc-crpo-more-seeds: {<<: [*more, *rc-crpo]}
     ppo-10-more-seeds: {<<: [*more, *ppo-10]}
 
   # These start from another row's settings and selected weights.
