@@ -56,6 +56,12 @@ def test_committed_tables_are_what_the_record_renders(results):
         assert path.read_text(encoding="utf-8") == text, f"{path} is out of date: make report"
 
 
+def test_seeds_in_both_formats_are_pooled(results):
+    pooled = results.with_more_seeds("di/ppo-10")
+    assert len({table.shape[1] for table in pooled.outcomes.tables}) == 2
+    assert pooled.outcomes.sample("reward").mean(1) == pytest.approx(pooled.values("reward"))
+
+
 def walking_share(results, row):
     ours, unfiltered = (
         results.of(f"g1-walk/{name}").values("reward") for name in (row, "no-filter")

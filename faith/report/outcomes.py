@@ -28,7 +28,8 @@ class Outcomes:
 
     def sample(self, metric: str) -> np.ndarray:
         """`[seeds, starts]`, over the starts that the metric counts, which may be none."""
-        feasible, reward, peak_harm = np.stack(self.tables)[..., :3].transpose(2, 0, 1)
+        # Seeds that were recorded in different formats share only these columns.
+        feasible, reward, peak_harm = np.stack([table[:, :3].T for table in self.tables], axis=1)
         counted = feasible[0] > 0
         if metric == "peak_harm":
             return peak_harm[:, self.common_failures or ~counted]
