@@ -48,7 +48,11 @@ def test_every_row_is_recorded_and_all_met_the_same_starts(env, results):
     assert {result.state for result in rows} == {"recorded"}
     # The rooms' controller has further features, which the hash covers.
     rows = [result for result in rows if "rooms-paper" not in result.row.tables]
-    assert len({each.evaluation()["starts_hash"] for row in rows for each in row.records}) == 1
+    assert all(row.outcomes.same_starts(rows[0].outcomes) for row in rows)
+    # Other versions of the libraries may round the same starts' observations differently.
+    made = [each.evaluation() for row in rows for each in row.records]
+    hashes = {(each["versions"]["torch"], each["starts_hash"]) for each in made}
+    assert len(hashes) == len(dict(hashes))
 
 
 def test_committed_tables_are_what_the_record_renders(results):
