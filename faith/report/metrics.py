@@ -1,9 +1,10 @@
 """How each metric is named and printed, and which way is better."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from faith.errors import FaithError, did_you_mean
 from faith.runs.task import tasks
 
 OUTCOMES = {
@@ -51,6 +52,13 @@ def of_tasks(group: str) -> dict[str, Any]:
 def columns() -> dict[str, tuple[str, int]]:
     own = of_tasks("gauges") | of_tasks("per_seed") | of_tasks("labels")
     return OUTCOMES | EPISODES | DIAGNOSTICS | AUDIT | _OTHERS | own
+
+
+def require_known(where: str, given: Iterable[str], known: Collection[str]) -> None:
+    for metric in given:
+        if metric not in known:
+            hint = did_you_mean(metric, known)
+            raise FaithError(f"{where} has the unknown metric '{metric}'.{hint}")
 
 
 def title(metric: str) -> str:

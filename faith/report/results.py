@@ -1,13 +1,12 @@
 """The record as numbers: one value for each experiment, seed and metric."""
 
-from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from faith.errors import FaithError, did_you_mean
+from faith.errors import FaithError
 from faith.evaluation.uncertainty import safety_lower_bound
 from faith.harness.record import common_failure, files, inputs, stages
 from faith.harness.record.files import Record
@@ -45,12 +44,6 @@ def _metrics(
     if oracle and oracle["starts_hash"] == evaluation["starts_hash"]:
         values["reward_gap"] = oracle["metrics"]["reward"] - values["reward"]
     return dict(values | presentation.metrics(_arrays(found)))
-
-
-def _require_metrics(where: str, given: Iterable[str], known: Collection[str]) -> None:
-    for metric in set(given).difference(known):
-        hint = did_you_mean(metric, known)
-        raise FaithError(f"tables.yaml: {where} has the unknown metric '{metric}'.{hint}")
 
 
 @dataclass
@@ -125,8 +118,9 @@ class Results:
         self._states: dict[str, str] = {}
         for name, table in declared.items():
             printed = {key for row in table.get("paper", {}).values() for key in row}
-            _require_metrics(f"{name}.paper", printed, metrics.OUTCOMES | metrics.EPISODES)
-            _require_metrics(f"{name}.metrics", table.get("metrics", ()), metrics.columns())
+            where = f"tables.yaml: {name}"
+            metrics.require_known(f"{where}.paper", printed, metrics.OUTCOMES | metrics.EPISODES)
+            metrics.require_known(f"{where}.metrics", table.get("metrics", ()), metrics.columns())
 
     def _state(self, row: Row) -> str:
         if row.name not in self._states:

@@ -1,10 +1,10 @@
 """A verdict on each of the paper's claims, computed from the record."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from faith.errors import FaithError, did_you_mean
+from faith.errors import FaithError
 from faith.report import metrics
 from faith.report.claims import rules
 from faith.report.claims.paper import FILE, Judged, Statement, parse
@@ -87,19 +87,13 @@ def _decide(
     return ours, NOT_REPRODUCED, f"{note} {claim.why}".strip()
 
 
-def _require_metric(entry: str, metric: str, known: Collection[str]) -> None:
-    if metric not in known:
-        hint = did_you_mean(metric, known)
-        raise FaithError(f"{FILE}: {entry} has the unknown metric '{metric}'.{hint}")
-
-
 def _numbers(results: Results) -> Iterator[Verdict]:
     for key, table in results.paper.numbers.items():
         oracle = results.of(table.oracle) if table.oracle else None
         for name, row in table.rows.items():
             result = results.of(name)
+            metrics.require_known(f"{FILE}: {name}", row.values, METRICS)
             for metric, printed in row.values.items():
-                _require_metric(name, metric, METRICS)
                 parse(printed)
                 needed = [result, oracle] if oracle and metric != "safety" else [result]
                 tolerance = results.paper.tolerance(name, metric)
@@ -115,7 +109,7 @@ def _numbers(results: Results) -> Iterator[Verdict]:
 
 def _check(key: str, claim: Statement) -> None:
     where = f"{FILE}: {key}"
-    _require_metric(key, claim.metric, metrics.columns())
+    metrics.require_known(where, [claim.metric], metrics.columns())
     if claim.calibrated or claim.not_comparable:
         return
     if claim.rule not in rules.RULES:
@@ -146,8 +140,7 @@ def _statement(key: str, claim: Statement, results: Results) -> Verdict:
 
 def judge(results: Results) -> list[Verdict]:
     for task, tolerances in results.paper.tolerances.items():
-        for metric in tolerances:
-            _require_metric(f"tolerances.{task}", metric, metrics.columns())
+        metrics.require_known(f"{FILE}: tolerances.{task}", tolerances, metrics.columns())
     statements = (
         _statement(key, claim, results) for key, claim in results.paper.statements.items()
     )
