@@ -48,10 +48,11 @@ g1:
     no-filter:
       source: g1/walker
       seeds: [0]
-      iterations: 287
+      iterations: 900
       num_envs: 2048
+      runtime: {compile: true}
       training_env: *training
-      ppo: {minibatches: 16}
+      ppo: {epochs: 2, minibatches: 12, initial_std: 0.08, ratio_limit: 0.12}
       label: No Filter
       method: g1-walker
       teacher: null
@@ -109,7 +110,7 @@ g1:
       num_envs: 1024
       runtime: {compile: true}
       evaluation: *stage
-      training_env:
+      training_env: &close
         <<: *careful
         held_steps: 70
         fall_harm: 0.6
@@ -125,7 +126,7 @@ g1:
         ratio_limit: 0.05
         start: 0
         value_warmup: 0.15
-      safety:
+      safety: &filter
         batch_size: 1024
         critic_updates: 56
         filter_updates: 24
@@ -137,20 +138,17 @@ g1:
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
     filtered:
+      <<: &from-practised
+        source: g1/practised
+        method: g1-faith
+        seeds: [0]
+        iterations: 360
+        num_envs: 1024
+        runtime: {compile: true}
+        evaluation: *stage
+        training_env: *close
+        safety: {<<: *filter, margin: 0.15, ramp: 0.12}
       label: FAITH from the practised walker
-      source: g1/practised
-      method: g1-faith
-      seeds: [0]
-      iterations: 360
-      num_envs: 1024
-      runtime: {compile: true}
-      evaluation: *stage
-      training_env:
-        <<: *careful
-        held_steps: 70
-        fall_harm: 0.6
-        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
-        scenario: {<<: *starts, gap: [0.5, 1.1], push: [0, 2.2]}
       objective: {<<: *penalty, beta: 30}
       ppo:
         steering: {commands: 3}
@@ -161,17 +159,10 @@ g1:
         ratio_limit: 0.05
         start: 0
         value_warmup: 0.1
-      safety:
-        batch_size: 1024
-        critic_updates: 56
-        filter_updates: 24
-        backup_penalty: 0.02
-        margin: 0.15
-        strength: 1
-        ramp: 0.12
-        gamma_end: 0.99
-        replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
-        backup_rollouts: {share: 0.5}
+    guarded:
+      <<: *from-practised
+      label: A filter for the practised walker
+      ppo: {steering: {commands: 3}, start: 1}
     # The safest stage on validation starts, under a name that stays as stages are added.
     faith:
       label: FAITH

@@ -119,8 +119,9 @@ class PPOConfig(Checked):
     max_grad_norm: float = setting(1.0, above=0)
     precondition: bool = True
     """Run Adam in the eigenbasis of the gradients (SOAP): dearer updates, fewer samples."""
-    start: float = setting(0.0, at_least=0, below=1)
-    """Share of training before the first update, which lets a learned filter form."""
+    start: float = share(0.0)
+    """Share of training before the first update, which lets a learned filter form. At 1 the
+    policy stays as it is, and only the filter learns."""
     steering: SteeringConfig = field(default_factory=SteeringConfig)
 
     def __post_init__(self) -> None:
