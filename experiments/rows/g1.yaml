@@ -1,4 +1,4 @@
-# As rows/di.yaml, for rooms. FAITH and No Filter train on from the walker, for the same steps in all.
+# As rows/di.yaml, for rooms. No Filter trains on from the walker for as many steps as FAITH's policy.
 g1:
   trained:
     walker:
@@ -48,7 +48,7 @@ g1:
     no-filter:
       source: g1/walker
       seeds: [0]
-      iterations: 900
+      iterations: 721
       num_envs: 2048
       runtime: {compile: true}
       training_env: *training
