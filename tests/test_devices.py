@@ -63,6 +63,8 @@ def test_a_run_keeps_to_its_device_and_its_steps_could_be_graphs(name, checkout)
     restarts += ["ppo.steering.iterations=2", "ppo.steering.decisions=2"] * ("steered" in name)
     trainer = make_trainer(name, *sizes, *brief, *restarts, accelerate=AsGraphs())
     warm_start(trainer)
+    if trainer.config.ppo.steering.iterations:
+        iterate(building.steering_practice(trainer, trainer.config))
     assert iterate(trainer).statistics()["loss/policy"] != 0
     assert all(isinstance(tensor, Far) for tensor in trainer.tensors().values())
 

@@ -13,12 +13,14 @@ from support import ROOT, TINY, TINY_FAITH, iterate, make_trainer, warm_start, w
 from faith.cli import main
 from faith.errors import FaithError
 from faith.evaluation.episodes import run_episodes
+from faith.harness.pipeline.training import train
 from faith.harness.record import common_failure, lookup
 from faith.harness.record.files import Record
 from faith.harness.record.run_folder import RunFolder
 from faith.harness.registry.rows import Registry
 from faith.learning.backup_rollouts import RandomActions
 from faith.learning.replay import Transitions
+from faith.learning.trainer import Trainer
 from faith.report import tables
 from faith.report.results import Results
 from faith.runs import building
@@ -69,6 +71,30 @@ def test_refining_keeps_the_sources_controller_and_scales_and_takes_its_own_marg
     torch.testing.assert_close(
         trainer.safety.target.state_dict(), source.shield.critic.state_dict()
     )
+
+
+def test_an_interrupted_practice_of_steering_resumes_to_the_same_bytes(monkeypatch, caplog):
+    shutil.copytree(ROOT / "data/record/g1/walker", Path("data/record/g1/walker"))
+    brief = "ppo.steering.iterations=4", "ppo.steering.decisions=2", "training_env.horizon=12"
+    runtime = "runtime.compile=false", "runtime.checkpoint_seconds=0", "runtime.wandb=disabled"
+    config = Registry().resolve("g1/steered", [*TINY, "iterations=1", *brief, *runtime])
+    whole, resumed = (RunFolder(Path(name), "g1/steered", config) for name in ("whole", "resumed"))
+    train(whole, lambda _: None)
+    iterate_once = Trainer.iterate
+
+    def interrupted(trainer):
+        if trainer.iteration == 2:
+            raise KeyboardInterrupt
+        iterate_once(trainer)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "iterate", interrupted)
+        train(resumed, lambda _: None)
+    with caplog.at_level("INFO", "faith"):
+        train(resumed, lambda _: None)
+    assert "from iteration 2 of 4" in caplog.text
+    assert resumed.outputs() == whole.outputs()
+    assert not list(resumed.path.glob("practice-*"))
 
 
 def test_a_restored_run_goes_on_as_the_whole_one_does():

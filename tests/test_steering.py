@@ -14,6 +14,7 @@ from faith.learning.config import PPOConfig, SteeringConfig
 from faith.learning.steering import Steered
 from faith.runs import building
 from faith.runs.config import Experiment, StartConfig
+from faith.runs.fitting import fit
 
 
 class Rail(Env):
@@ -75,9 +76,8 @@ def experiment(monkeypatch):
 
 
 def test_practice_stops_the_policy_short_of_the_wall_and_changes_only_its_steering(experiment):
-    trainer = building.make_trainer(experiment, Accelerator(enabled=False))
     source = follower(SteeringConfig()).state_dict(prefix="policy.")
-    building.warm_start(trainer, experiment, building.Weights("source", source, None))
+    trainer = fit(experiment, source=building.Weights("source", source, None)).trainer
     policy, env = trainer.agent.policy, Rail(1)
     with torch.no_grad():
         peak = max(float(env.step(policy(env.observe()[0])).harm) for _ in range(60))

@@ -247,6 +247,14 @@ def test_the_prior_arrives_with_ppo_and_entropy_fades():
     assert iterate(trainer, 7).ppo.entropy_weight == 0
 
 
+def test_a_start_of_one_trains_the_filter_and_leaves_the_policy():
+    trainer = iterate(make_trainer("di/faith", *TINY_FAITH, "iterations=10", "ppo.start=1"), 1)
+    before = {name: tensor.clone() for name, tensor in trainer.agent.named_parameters()}
+    after = dict(iterate(trainer, 9).agent.named_parameters())
+    changed = {name.partition(".")[0] for name in before if not before[name].equal(after[name])}
+    assert changed == {"shield"}
+
+
 def test_a_minibatch_in_parts_takes_the_same_step(monkeypatch):
     sizes = *TINY, "iterations=3", "ppo.minibatches=2", "ppo.epochs=1"
     whole = iterate(make_trainer("di/rcrl", *sizes))

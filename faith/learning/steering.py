@@ -7,7 +7,7 @@ Noise on the command moves it a lot.
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from faith.envs.base import Env, Step
 from faith.learning.agent import Policy
@@ -22,7 +22,8 @@ class Steered(Env):
         self.env, self.policy, self.hold = env, policy, config.hold
         self.obs_size, self.action_size = env.obs_size, config.commands
         self.horizon = -(-env.horizon // config.hold)
-        self.violations = 0
+        self.restorable = env.restorable
+        self.violations = nn.Buffer(torch.zeros((), dtype=torch.long))
 
     def reset(self, stagger: bool = False) -> None:
         self.env.reset(stagger)
@@ -33,7 +34,7 @@ class Steered(Env):
     def _follow(self, change: Tensor) -> Step:
         features = self.policy.normaliser(self.env.observe()[0])
         step = self.env.step(self.policy.mean(self.policy.steered(features, change)).clamp(-1, 1))
-        self.violations += int((step.harm > 0).sum())
+        self.violations.add_((step.harm > 0).sum())
         return step
 
     def step(self, action: Tensor) -> Step:

@@ -1,6 +1,5 @@
 """From a config to the objects it names, refusing what cannot work before anything is built."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -25,8 +24,6 @@ from faith.machine import free_memory
 from faith.runs import checkpoints
 from faith.runs.components import bind, target_of, with_default_arguments
 from faith.runs.config import Component, Experiment
-
-log = logging.getLogger(__name__)
 
 COMPILE_FROM_ITERATIONS = 1000
 """A first compilation takes about as long as this many uncompiled iterations."""
@@ -124,17 +121,14 @@ def _objective(experiment: Experiment, config: TrainConfig, env: Env) -> Objecti
     return bind("objective", experiment.objective, 3, Objective)(env, config.ppo, samples)
 
 
-def _practise_steering(trainer: Trainer, config: Experiment) -> None:
+def steering_practice(trainer: Trainer, config: Experiment) -> Trainer:
+    """A run that trains the steering network of `trainer`'s policy, in its environments."""
     assert trainer.ppo
     with (device := _device(config.device)):
         env = steering.Steered(trainer.env, trainer.ppo.policy, config.ppo.steering)
         pilot, settings = steering.practice(env, config.ppo.steering)
         parts = Agent(pilot, Shield(env)), _objective(config, settings, env), settings
-        practice = Trainer(env, *parts, Accelerator(enabled=False)).to(device)
-    log.info("Practising steering for %d iterations, with no checkpoint.", settings.iterations)
-    for _ in range(settings.iterations):
-        practice.iterate()
-    trainer.episodes.violations.add_(env.violations)
+        return Trainer(env, *parts, Accelerator(enabled=False)).to(device)
 
 
 def warm_start(trainer: Trainer, config: Experiment, source: Weights | None = None) -> None:
@@ -149,8 +143,6 @@ def warm_start(trainer: Trainer, config: Experiment, source: Weights | None = No
         teacher = bind("teacher", config.start.teacher, 1)(trainer.env)
         violations = distil(trainer.ppo.policy, trainer.env, teacher, config.distillation)
         trainer.episodes.violations.add_(violations)
-    if config.learn and config.ppo.steering.iterations:
-        _practise_steering(trainer, config)
 
 
 def _training_env_maker(config: Experiment, problem: Problem | None) -> Callable[[int], Env]:

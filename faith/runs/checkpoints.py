@@ -56,14 +56,14 @@ def load(path: Path) -> tuple[dict[str, Tensor], Any]:
 class ResumePoints:
     """The two newest checkpoints of a run."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, name: str = "checkpoint") -> None:
+        self.folder, self.name = folder, name
 
     def _newest_first(self) -> list[Path]:
-        return sorted(self.folder.glob("checkpoint-*.safetensors"), reverse=True)
+        return sorted(self.folder.glob(f"{self.name}-*.safetensors"), reverse=True)
 
     def save(self, iteration: int, tensors: dict[str, Tensor], notes: Any) -> None:
-        save(self.folder / f"checkpoint-{iteration:09d}.safetensors", tensors, notes)
+        save(self.folder / f"{self.name}-{iteration:09d}.safetensors", tensors, notes)
         self.prune(keep=2)
 
     def prune(self, keep: int) -> None:

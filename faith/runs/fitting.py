@@ -1,5 +1,6 @@
 """The one way to train, for Python, the command, tuning and clusters alike."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from faith.learning.trainer import Trainer
 from faith.runs import building
 from faith.runs.config import Experiment
 from faith.runs.torch_settings import torch_settings
+
+log = logging.getLogger(__name__)
 
 CURVE_POINTS = 100
 Point = dict[str, float]
@@ -31,6 +34,12 @@ class Callback:
     def restore(self, run: Run) -> bool:
         """Whether it put an earlier state into `run`."""
         return False
+
+    def restore_practice(self, run: Run, practice: Trainer) -> None:
+        """The same for steering's practice, which comes before `begin`."""
+
+    def after_practice_iteration(self, run: Run, practice: Trainer) -> None:
+        pass
 
     def begin(self, run: Run) -> None:
         pass
@@ -58,6 +67,19 @@ def _iterate(run: Run) -> Point | None:
     return run.curve[-1]
 
 
+def _practise_steering(run: Run, callbacks: Sequence[Callback]) -> None:
+    practice = building.steering_practice(run.trainer, run.config)
+    for callback in callbacks:
+        callback.restore_practice(run, practice)
+    total = practice.config.iterations
+    log.info("Practising steering, from iteration %d of %d.", practice.iteration, total)
+    while practice.iteration < total:
+        practice.iterate()
+        for callback in callbacks:
+            callback.after_practice_iteration(run, practice)
+    run.trainer.episodes.violations.add_(practice.env.get_buffer("violations"))
+
+
 def fit(
     config: Experiment,
     callbacks: Sequence[Callback] = (),
@@ -72,6 +94,8 @@ def fit(
         closing.callback(run.trainer.env.close)
         if not any(callback.restore(run) for callback in callbacks):
             building.warm_start(run.trainer, config, source)
+            if config.learn and config.ppo.steering.iterations:
+                _practise_steering(run, callbacks)
         for callback in callbacks:
             closing.callback(callback.close)
             callback.begin(run)

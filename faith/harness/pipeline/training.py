@@ -14,6 +14,7 @@ from faith.harness import tracking
 from faith.harness.record import provenance
 from faith.harness.record.run_folder import RunFolder
 from faith.harness.tracking import Tracker
+from faith.learning.trainer import Trainer
 from faith.runs import building, checkpoints, storage
 from faith.runs.evaluator import Evaluator
 from faith.runs.fitting import Callback, Point, Run, fit
@@ -40,6 +41,8 @@ class _Saving(Callback):
     def __init__(self, folder: RunFolder, manifest: dict[str, Any]) -> None:
         self.folder, self.manifest, self.started = folder, manifest, time.monotonic()
         self.resume_points = checkpoints.ResumePoints(folder.path)
+        self.practice_points = checkpoints.ResumePoints(folder.path, "practice")
+        self.due = self.started
 
     def restore(self, run: Run) -> bool:
         if saved := self.resume_points.load():
@@ -47,6 +50,20 @@ class _Saving(Callback):
             run.curve = saved[1]
             log.info("Resuming %s at iteration %d.", self.folder.path, run.trainer.iteration)
         return bool(saved)
+
+    def restore_practice(self, run: Run, practice: Trainer) -> None:
+        if saved := self.practice_points.load():
+            practice.restore(saved[0])
+
+    def after_practice_iteration(self, run: Run, practice: Trainer) -> None:
+        if (began := time.monotonic()) >= self.due:
+            self.practice_points.save(practice.iteration, practice.snapshot(), None)
+            self._schedule_next(run, began)
+
+    def _schedule_next(self, run: Run, began: float) -> None:
+        now, interval = time.monotonic(), run.config.runtime.checkpoint_seconds
+        least = SECONDS_TRAINING_PER_SECOND_SAVING * (now - began)
+        self.due = now + (interval and max(interval, least))
 
     def begin(self, run: Run) -> None:
         start = {"code_hash": self.manifest["code_hash"], "from_iteration": run.trainer.iteration}
@@ -74,9 +91,7 @@ class _Saving(Callback):
         if done == 1 or began >= self.due:
             self.resume_points.save(done, run.trainer.snapshot(), run.curve)
             self._write_manifest(run, finished=False)
-            now, interval = time.monotonic(), run.config.runtime.checkpoint_seconds
-            least = SECONDS_TRAINING_PER_SECOND_SAVING * (now - began)
-            self.due = now + (interval and max(interval, least))
+            self._schedule_next(run, began)
 
     def end(self, run: Run) -> None:
         self._save_weights(run, self.folder.candidate(run.trainer.iteration))
@@ -85,6 +100,7 @@ class _Saving(Callback):
         self.manifest["outputs"] = self.folder.outputs()
         self._write_manifest(run, finished=True)
         self.resume_points.prune(keep=0)
+        self.practice_points.prune(keep=0)
 
 
 class _Tracking(Callback):

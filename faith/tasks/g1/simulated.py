@@ -146,7 +146,7 @@ class ImperfectRobot(SimulatedRobot):
     def read(self) -> State:
         state = super().read()
         error = {
-            name: self.random.normal(self._biases[name], noise)
+            name: self._biases[name] + noise * self.random.standard_normal(self._biases[name].shape)
             for name, (_, _, noise) in imperfect.SENSORS.items()
         }
         mujoco.mju_quatIntegrate(state.orientation, error.pop("gravity") * (1, 1, 0), 1)
