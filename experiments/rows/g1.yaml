@@ -87,12 +87,12 @@ g1:
       num_envs: 2048
       runtime: {compile: true}
       evaluation: *stage
-      training_env:
+      training_env: &pushed
         <<: *careful
         kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
         scenario: {<<: *starts, gap: [0.55, 1.3], push: [0, 2.2]}
       objective: *penalty
-      ppo:
+      ppo: &steady
         steering: {commands: 3}
         epochs: 2
         minibatches: 12
@@ -163,6 +163,17 @@ g1:
       <<: *from-practised
       label: A filter for the practised walker
       ppo: {steering: {commands: 3}, start: 1}
+    seasoned:
+      label: PPO through that filter
+      source: g1/guarded
+      refine: true
+      safety: null
+      seeds: [0]
+      iterations: 250
+      num_envs: 2048
+      training_env: {<<: *pushed, driven_by: [goal, stick, wander], fall_harm: 0.3}
+      objective: {<<: *penalty, beta: 55}
+      ppo: {<<: *steady, start: 0, initial_std: 0.07, value_warmup: 0.095}
     # The safest stage on validation starts, under a name that stays as stages are added.
     faith:
       label: FAITH
