@@ -177,7 +177,7 @@ g1:
     # The safest stage on validation starts, under a name that stays as stages are added.
     faith:
       label: FAITH
-      source: g1/faith-1
+      source: g1/seasoned
       seeds: [0]
       learn: false
       safety: null

@@ -12,7 +12,8 @@ LIGHT_PUSH = 0.5
 """The hardest push that counts as light, in m/s."""
 _DEPLOYED = (
     "In MuJoCo, with obstacles 0.3 to 2 m high, ray-cast scans at 10 Hz with 2 cm of noise, and "
-    "10 ms of latency. The bound on safety is exact and one-sided at 95%."
+    "10 ms of latency. In rooms the robot is the imperfect one, with its own delay. The bound on "
+    "safety is exact and one-sided at 95%."
 )
 _FOLLOW_UPS = {
     "isaaclab": (ISAACLAB, "Isaac Lab 3 on a CPU, with Newton's MuJoCo Warp solver."),
