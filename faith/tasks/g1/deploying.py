@@ -62,7 +62,7 @@ def _episode(controller: Controller, env: Avoid, row: int, number: int) -> Drive
         robot.vary(fleet, int(start.flaws[3]), start.biases[None])
     loop, commands = ControlLoop(controller, robot), [start.command[None]]
     visited = [np.r_[robot.data.qpos, robot.data.qvel]]
-    with seeded(number):
+    with seeded(number), torch.inference_mode():
         for _ in range(env.horizon):
             for _ in range(round(controller.control_period / TICK_SECONDS)):
                 loop.tick(commands[-1][0].numpy())

@@ -141,18 +141,21 @@ class ImperfectRobot(SimulatedRobot):
         before = model.actuator_biasprm[:, 1:3].copy()
         imperfect.vary(model, fleet, number)
         self._gain_errors = (model.actuator_biasprm[:, 1:3] / before).T
-        self._biases = {name: b[0].numpy() for name, b in imperfect.by_sensor(biases).items()}
+        self._biases, self._noise = biases[0].numpy(), imperfect.SensorErrors().noise.numpy()
+        self._offsets = imperfect.by_sensor(biases)["angles"][0].numpy()
+        # Each read fills one array, of which these are views.
+        errors = torch.zeros_like(biases, dtype=torch.double)
+        self._errors = errors[0].numpy()
+        self._error_of = {
+            name: e.squeeze().numpy() for name, e in imperfect.by_sensor(errors).items()
+        }
 
     def read(self) -> State:
-        state = super().read()
-        error = {
-            name: self._biases[name] + noise * self.random.standard_normal(self._biases[name].shape)
-            for name, (_, _, noise) in imperfect.SENSORS.items()
-        }
+        state, error = super().read(), dict(self._error_of)
+        self._errors[:] = self._biases + self._noise * self.random.standard_normal(len(self._noise))
         mujoco.mju_quatIntegrate(state.orientation, error.pop("gravity") * (1, 1, 0), 1)
-        wrong = {name: getattr(state, name) + each.squeeze() for name, each in error.items()}
-        return state._replace(**wrong)
+        return state._replace(**{name: getattr(state, name) + each for name, each in error.items()})
 
     def apply(self, targets: np.ndarray, stiffness: np.ndarray, damping: np.ndarray) -> None:
         """A motor tracks what its own encoder reads."""
-        super().apply(targets - self._biases["angles"], stiffness, damping)
+        super().apply(targets - self._offsets, stiffness, damping)
