@@ -34,12 +34,7 @@ def test_every_row_builds(name, assets):
         assert config.env_steps <= (10e6 if task == "point-goal" else 3e6)
 
 
-UNFINISHED = pytest.mark.xfail(strict=True, reason="its training is not finished: docs/rooms.md")
-
-
-@pytest.mark.parametrize(
-    "name", ["g1-walk/faith", "g1-push/faith", pytest.param("g1/faith", marks=UNFINISHED)]
-)
+@pytest.mark.parametrize("name", ["g1-walk/faith", "g1-push/faith", "g1/faith"])
 def test_a_humanoid_trains_long_after_its_walker(name):
     lineage = Registry().lineage(name)[:-1]
     assert sum(Registry().resolve(row.name).env_steps for row in lineage) >= 30e6

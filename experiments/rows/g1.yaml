@@ -1,4 +1,4 @@
-# As rows/di.yaml, for rooms. No Filter trains on from the walker for as many steps as FAITH's policy.
+# As rows/di.yaml, for rooms. No Filter trains on from the walker for as many steps as `practised`.
 g1:
   trained:
     walker:
