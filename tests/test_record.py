@@ -93,6 +93,21 @@ def test_the_rooms_controller_is_safe_there_as_its_page_says(results):
     assert f"{safety:.2f}%; {falls:.2f}%" in Path("docs/rooms.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize(
+    ("ours", "rocbf", "metric"),
+    [
+        *(("g1/faith", f"g1/rocbf-{alpha}", "safety") for alpha in (0, 1)),
+        ("g1/faith", "g1/rocbf-0", "progress"),
+        *(
+            ("g1-push/rooms-faith", "g1-push/rocbf-0", f"robustness_{change}_safety")
+            for change in ("zones_2", "zones_3", "delay_40")
+        ),
+    ],
+)
+def test_the_rooms_controller_beats_rocbf(ours, rocbf, metric, results):
+    assert results.of(ours).values(metric)[0] > results.of(rocbf).values(metric)[0]
+
+
 def test_the_readme_shows_the_recorded_headline(results):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
 
