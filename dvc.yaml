@@ -353,8 +353,8 @@ stages:
       - data/runs/g1/${key}: {persist: true}
   g1-select:
     foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, practised: g1/careful, faith-1: g1/steered, filtered: g1/practised, guarded: g1/practised,
-      seasoned: g1/guarded, faith: g1/seasoned, faith-unfiltered: g1/faith}
+      careful: g1/steered, practised: g1/careful, guarded: g1/practised, seasoned: g1/guarded, faith: g1/seasoned,
+      faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage select g1/${key} --if-stale
       params:
@@ -364,8 +364,8 @@ stages:
       - data/record/g1/${key}/selected: {cache: false, persist: true}
   g1-evaluate:
     foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, practised: g1/careful, faith-1: g1/steered, filtered: g1/practised, guarded: g1/practised,
-      seasoned: g1/guarded, faith: g1/seasoned, faith-unfiltered: g1/faith}
+      careful: g1/steered, practised: g1/careful, guarded: g1/practised, seasoned: g1/guarded, faith: g1/seasoned,
+      faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1/${key} --if-stale
       params:
@@ -375,8 +375,8 @@ stages:
       - data/record/g1/${key}/evaluated: {cache: false, persist: true}
   g1-train-derived:
     foreach: {steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, practised: g1/careful, faith-1: g1/steered, filtered: g1/practised, guarded: g1/practised,
-      seasoned: g1/guarded, faith: g1/seasoned, faith-unfiltered: g1/faith}
+      careful: g1/steered, practised: g1/careful, guarded: g1/practised, seasoned: g1/guarded, faith: g1/seasoned,
+      faith-unfiltered: g1/faith}
     do:
       cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
       params:

@@ -101,68 +101,32 @@ g1:
         learning_rate: 1e-4
         value_warmup: 0.012
         ratio_limit: 0.12
-    faith-1:
-      label: FAITH, first stage
-      source: g1/steered
+    guarded:
+      label: A filter for the practised walker
+      source: g1/practised
       method: g1-faith
       seeds: [0]
-      iterations: 240
+      iterations: 360
       num_envs: 1024
       runtime: {compile: true}
       evaluation: *stage
-      training_env: &close
-        <<: *careful
+      training_env:
+        <<: *pushed
         held_steps: 70
         fall_harm: 0.6
-        kinds: [scatter, scatter, corridor, doorway, corner, open, open, open, open, open, open, open, open, open, open]
         scenario: {<<: *starts, gap: [0.5, 1.1], push: [0, 2.2]}
-      objective: {<<: *penalty, beta: 60}
-      ppo:
-        steering: {commands: 3, iterations: 100, noise: 0.12}
-        gamma: 0.985
-        epochs: 2
-        minibatches: 4
-        learning_rate: 3e-5
-        ratio_limit: 0.05
-        start: 0
-        value_warmup: 0.15
-      safety: &filter
+      ppo: {steering: {commands: 3}, start: 1}
+      safety:
         batch_size: 1024
         critic_updates: 56
         filter_updates: 24
         backup_penalty: 0.02
-        margin: 0.1
+        margin: 0.15
         strength: 1
-        ramp: 0.15
+        ramp: 0.12
         gamma_end: 0.99
         replay: {unsafe_share: 0.15, boundary_share: 0.45, boundary_band: 0.25}
         backup_rollouts: {share: 0.5}
-    filtered:
-      <<: &from-practised
-        source: g1/practised
-        method: g1-faith
-        seeds: [0]
-        iterations: 360
-        num_envs: 1024
-        runtime: {compile: true}
-        evaluation: *stage
-        training_env: *close
-        safety: {<<: *filter, margin: 0.15, ramp: 0.12}
-      label: FAITH from the practised walker
-      objective: {<<: *penalty, beta: 30}
-      ppo:
-        steering: {commands: 3}
-        gamma: 0.97
-        epochs: 2
-        minibatches: 4
-        learning_rate: 3e-5
-        ratio_limit: 0.05
-        start: 0
-        value_warmup: 0.1
-    guarded:
-      <<: *from-practised
-      label: A filter for the practised walker
-      ppo: {steering: {commands: 3}, start: 1}
     seasoned:
       label: PPO through that filter
       source: g1/guarded
