@@ -76,9 +76,9 @@ di:
       tables: [table3, baselines]
       shield: {alpha: 3}
 
-    rcrl:
+    rcrl: &rcrl
       {label: RCRL, method: rcrl, tuned: di/rcrl, tables: [baselines], objective: {episodic: true}}
-    rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: di/rc-crpo, tables: [baselines]}
+    rc-crpo: &rc-crpo {label: RC-CRPO, method: rc-crpo, tuned: di/rc-crpo, tables: [baselines]}
     ppo-1:
       label: PPO(1)
       method: penalty
@@ -102,6 +102,8 @@ di:
     no-filtered-dynamics-more-seeds:
       <<: [&more {tables: [more-seeds], seeds: [3, 4, 5, 6, 7, 8, 9]}, *unfiltered]
     ppo-10-more-seeds: {<<: [*more, *ppo-10]}
+    rcrl-more-seeds: {<<: [*more, *rcrl]}
+    rc-crpo-more-seeds: {<<: [*more, *rc-crpo]}
 
   # These start from another row's settings and selected weights.
   derived:
