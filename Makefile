@@ -127,7 +127,7 @@ reproduce-baselines: install ## The same for the double integrator's baselines, 
 	$(REPRODUCE) baselines
 
 reproduce-seeds: install ## The same for the further seeds: FAITH's 40, and those that decide orderings
-	$(REPRODUCE) seeds more-seeds
+	$(REPRODUCE) seeds more-seeds car-more-seeds
 
 reproduce-lambda: install ## The same for the sweep of λ, on both small tasks
 	$(REPRODUCE) lambda car-lambda

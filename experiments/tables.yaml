@@ -26,6 +26,8 @@ table4:
   title: "Table IV: ablations on Car-Circle"
 car-baselines:
   title: FAITH and the baselines on Car-Circle
+car-more-seeds:
+  title: Seeds 3 and 4 on Car-Circle, which claims count too
 car-lambda:
   title: The paper's filter over decades of λ, on Car-Circle
   metrics: [lambda_max, safety, reward]

@@ -1,7 +1,7 @@
 # As rows/di.yaml, for Car-Circle.
 car:
   trained:
-    faith:
+    faith: &headline
       <<: &faith
         method: literal-faith
         tuned: car/faith
@@ -11,8 +11,8 @@ car:
         safety: &safety {ramp: 0.2, huber_width: 0.1, backup_rollouts: {share: 0.125}}
       label: FAITH
       tables: [table4, car-baselines, stock, car-lambda]
-      evaluation: {audit_episodes: 4096}
-    literal-no-filtered-dynamics:
+      evaluation: &audited {audit_episodes: 4096}
+    literal-no-filtered-dynamics: &unfiltered
       <<: *faith
       label: No filtered dynamics
       filtered_dynamics: false
@@ -30,7 +30,7 @@ car:
       tables: [table4, car-lambda]
       label: 0.5 × λmax
       safety: {<<: *safety, lambda_scale: 0.5}
-    lambda-double:
+    lambda-double: &double
       <<: *faith
       tables: [table4, car-lambda]
       label: 2 × λmax
@@ -50,18 +50,25 @@ car:
     rocbf-1:
       label: PPO+ROCBF(1)
       method: rocbf
-      tuned: car/ppo-10
+      tuned: car/rocbf
       tables: [car-baselines]
       shield: {alpha: 1}
+      evaluation: *audited
     rocbf-5:
       label: PPO+ROCBF(5)
       method: rocbf
-      tuned: car/ppo-10
+      tuned: car/rocbf
       tables: [car-baselines]
       shield: {alpha: 5}
 
-    rcrl: {label: RCRL, method: rcrl, tuned: car/rcrl, tables: [car-baselines]}
-    rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: car/rc-crpo, tables: [car-baselines]}
+    rcrl:
+      {label: RCRL, method: rcrl, tuned: car/rcrl, tables: [car-baselines], evaluation: *audited}
+    rc-crpo:
+      label: RC-CRPO
+      method: rc-crpo
+      tuned: car/rc-crpo
+      tables: [car-baselines]
+      evaluation: *audited
     ppo-10:
       label: PPO(10)
       method: penalty
@@ -74,6 +81,12 @@ car:
       tuned: car/ppo-10
       tables: [car-baselines]
       objective: {beta: 100}
+
+    # Claims about an ordering count these seeds too.
+    faith-more-seeds:
+      <<: [&more {tables: [car-more-seeds], seeds: [3, 4], evaluation: {}}, *headline]
+    literal-no-filtered-dynamics-more-seeds: {<<: [*more, *unfiltered]}
+    lambda-double-more-seeds: {<<: [*more, *double]}
 
   derived:
     fixed-filter:

@@ -13,9 +13,11 @@ spaces:
     safety.random_nominal_share: {low: 0.2, high: 0.45}
   penalty:
     ppo.learning_rate: &rate {low: 1.5e-3, high: 4e-3, log: true}
-    ppo.entropy_weight: {low: 0.015, high: 0.05, log: true}
-    ppo.entropy_until: {choices: [0.8, 1.0]}
-    ppo.gamma: {choices: [0.98, 0.99]}
+    # Penalties dominate the standardised advantages, so a larger bonus widens the policy without end.
+    ppo.entropy_weight: {low: 0.002, high: 0.015, log: true}
+    ppo.max_std: {choices: [0.5]}
+    # As the other methods' margins.
+    objective.clearance: {low: 0.04, high: 0.2, log: true}
   rc-crpo: &reachability
     ppo.learning_rate: *rate
     ppo.entropy_weight: {low: 0.01, high: 0.03, log: true}

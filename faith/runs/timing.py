@@ -14,8 +14,8 @@ from faith.runs.export import as_onnx
 from faith.runs.progress import Progress
 from faith.runs.stored import StoredRun
 
-REPEATS = 12
-"""The quickest counts, since other work on the machine can only add to a time."""
+REPEATS = 60
+"""The quickest counts: other work on the machine only adds to a time, but can last for seconds."""
 
 
 class _Slowest(nn.Module):
