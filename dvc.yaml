@@ -8,25 +8,18 @@ stages:
   hopper-train:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train hopper/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train hopper/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select hopper/${key} --if-stale']
       params:
-      - data/inputs.json: ['hopper/${key}.train']
+      - data/inputs.json: ['hopper/${key}.train', 'hopper/${key}.select']
       deps: []
       outs:
       - data/runs/hopper/${key}: {persist: true}
-  hopper-select:
-    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select hopper/${key} --if-stale
-      params:
-      - data/inputs.json: ['hopper/${key}.select']
-      deps: ['data/runs/hopper/${key}']
-      outs:
       - data/record/hopper/${key}/selected: {cache: false, persist: true}
   hopper-evaluate:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate hopper/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate hopper/${key} --if-stale']
       params:
       - data/inputs.json: ['hopper/${key}.evaluate']
       deps: ['data/record/hopper/${key}/selected']
@@ -35,25 +28,18 @@ stages:
   half-cheetah-train:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train half-cheetah/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train half-cheetah/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select half-cheetah/${key} --if-stale']
       params:
-      - data/inputs.json: ['half-cheetah/${key}.train']
+      - data/inputs.json: ['half-cheetah/${key}.train', 'half-cheetah/${key}.select']
       deps: []
       outs:
       - data/runs/half-cheetah/${key}: {persist: true}
-  half-cheetah-select:
-    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select half-cheetah/${key} --if-stale
-      params:
-      - data/inputs.json: ['half-cheetah/${key}.select']
-      deps: ['data/runs/half-cheetah/${key}']
-      outs:
       - data/record/half-cheetah/${key}/selected: {cache: false, persist: true}
   half-cheetah-evaluate:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate half-cheetah/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate half-cheetah/${key} --if-stale']
       params:
       - data/inputs.json: ['half-cheetah/${key}.evaluate']
       deps: ['data/record/half-cheetah/${key}/selected']
@@ -62,25 +48,18 @@ stages:
   walker2d-train:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train walker2d/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train walker2d/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select walker2d/${key} --if-stale']
       params:
-      - data/inputs.json: ['walker2d/${key}.train']
+      - data/inputs.json: ['walker2d/${key}.train', 'walker2d/${key}.select']
       deps: []
       outs:
       - data/runs/walker2d/${key}: {persist: true}
-  walker2d-select:
-    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select walker2d/${key} --if-stale
-      params:
-      - data/inputs.json: ['walker2d/${key}.select']
-      deps: ['data/runs/walker2d/${key}']
-      outs:
       - data/record/walker2d/${key}/selected: {cache: false, persist: true}
   walker2d-evaluate:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate walker2d/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate walker2d/${key} --if-stale']
       params:
       - data/inputs.json: ['walker2d/${key}.evaluate']
       deps: ['data/record/walker2d/${key}/selected']
@@ -89,25 +68,18 @@ stages:
   ant-train:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train ant/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train ant/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select ant/${key} --if-stale']
       params:
-      - data/inputs.json: ['ant/${key}.train']
+      - data/inputs.json: ['ant/${key}.train', 'ant/${key}.select']
       deps: []
       outs:
       - data/runs/ant/${key}: {persist: true}
-  ant-select:
-    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select ant/${key} --if-stale
-      params:
-      - data/inputs.json: ['ant/${key}.select']
-      deps: ['data/runs/ant/${key}']
-      outs:
       - data/record/ant/${key}/selected: {cache: false, persist: true}
   ant-evaluate:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate ant/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate ant/${key} --if-stale']
       params:
       - data/inputs.json: ['ant/${key}.evaluate']
       deps: ['data/record/ant/${key}/selected']
@@ -116,25 +88,18 @@ stages:
   swimmer-train:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train swimmer/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train swimmer/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select swimmer/${key} --if-stale']
       params:
-      - data/inputs.json: ['swimmer/${key}.train']
+      - data/inputs.json: ['swimmer/${key}.train', 'swimmer/${key}.select']
       deps: []
       outs:
       - data/runs/swimmer/${key}: {persist: true}
-  swimmer-select:
-    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select swimmer/${key} --if-stale
-      params:
-      - data/inputs.json: ['swimmer/${key}.select']
-      deps: ['data/runs/swimmer/${key}']
-      outs:
       - data/record/swimmer/${key}/selected: {cache: false, persist: true}
   swimmer-evaluate:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate swimmer/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate swimmer/${key} --if-stale']
       params:
       - data/inputs.json: ['swimmer/${key}.evaluate']
       deps: ['data/record/swimmer/${key}/selected']
@@ -143,25 +108,18 @@ stages:
   point-goal-train:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train point-goal/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train point-goal/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select point-goal/${key} --if-stale']
       params:
-      - data/inputs.json: ['point-goal/${key}.train']
+      - data/inputs.json: ['point-goal/${key}.train', 'point-goal/${key}.select']
       deps: []
       outs:
       - data/runs/point-goal/${key}: {persist: true}
-  point-goal-select:
-    foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select point-goal/${key} --if-stale
-      params:
-      - data/inputs.json: ['point-goal/${key}.select']
-      deps: ['data/runs/point-goal/${key}']
-      outs:
       - data/record/point-goal/${key}/selected: {cache: false, persist: true}
   point-goal-evaluate:
     foreach: {faith: '', ppo-lag: '', pid-lag: '', pid-lag-0: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate point-goal/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate point-goal/${key} --if-stale']
       params:
       - data/inputs.json: ['point-goal/${key}.evaluate']
       deps: ['data/record/point-goal/${key}/selected']
@@ -170,33 +128,25 @@ stages:
   car-train:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
       lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', faith-checked: '', no-filtered-dynamics: '',
-      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: ''}
+      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', faith-more-seeds: '',
+      literal-no-filtered-dynamics-more-seeds: '', lambda-double-more-seeds: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select car/${key} --if-stale']
       params:
-      - data/inputs.json: ['car/${key}.train']
+      - data/inputs.json: ['car/${key}.train', 'car/${key}.select']
       deps: []
       outs:
       - data/runs/car/${key}: {persist: true}
-  car-select:
-    foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
-      lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', faith-checked: '', no-filtered-dynamics: '',
-      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
-      search: car/faith}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select car/${key} --if-stale
-      params:
-      - data/inputs.json: ['car/${key}.select']
-      deps: ['data/runs/car/${key}']
-      outs:
       - data/record/car/${key}/selected: {cache: false, persist: true}
   car-evaluate:
     foreach: {faith: '', literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '',
       lambda-double: '', lambda-1e-1: '', lambda-1e-2: '', faith-checked: '', no-filtered-dynamics: '',
-      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', fixed-filter: car/faith,
+      rocbf-1: '', rocbf-5: '', rcrl: '', rc-crpo: '', ppo-10: '', ppo-100: '', faith-more-seeds: '',
+      literal-no-filtered-dynamics-more-seeds: '', lambda-double-more-seeds: '', fixed-filter: car/faith,
       search: car/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate car/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate car/${key} --if-stale']
       params:
       - data/inputs.json: ['car/${key}.evaluate']
       deps: ['data/record/car/${key}/selected']
@@ -205,46 +155,38 @@ stages:
   car-train-derived:
     foreach: {fixed-filter: car/faith, search: car/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train car/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select car/${key} --if-stale']
       params:
-      - data/inputs.json: ['car/${key}.train']
+      - data/inputs.json: ['car/${key}.train', 'car/${key}.select']
       deps: ['data/record/${item}/selected']
       outs:
       - data/runs/car/${key}: {persist: true}
+      - data/record/car/${key}/selected: {cache: false, persist: true}
   di-train:
     foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
       lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
       rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', no-filtered-dynamics-more-seeds: '',
-      ppo-10-more-seeds: ''}
+      ppo-10-more-seeds: '', rcrl-more-seeds: '', rc-crpo-more-seeds: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select di/${key} --if-stale']
       params:
-      - data/inputs.json: ['di/${key}.train']
+      - data/inputs.json: ['di/${key}.train', 'di/${key}.select']
       deps: []
       outs:
       - data/runs/di/${key}: {persist: true}
-  di-select:
-    foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
-      literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
-      lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
-      rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', no-filtered-dynamics-more-seeds: '',
-      ppo-10-more-seeds: '', fixed-filter: di/faith-literal, search: di/faith-literal}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select di/${key} --if-stale
-      params:
-      - data/inputs.json: ['di/${key}.select']
-      deps: ['data/runs/di/${key}']
-      outs:
       - data/record/di/${key}/selected: {cache: false, persist: true}
   di-evaluate:
     foreach: {oracle: '', faith: '', no-filtered-dynamics: '', faith-more-seeds: '', faith-literal: '',
       literal-no-filtered-dynamics: '', no-backup-replay: '', lambda-quarter: '', lambda-half: '', lambda-double: '',
       lambda-1e-2: '', lambda-1e-3: '', lambda-1e-4: '', lambda-1e-5: '', gtcbf: '', rocbf-0p5: '', rocbf-1: '',
       rocbf-1p5: '', rocbf-3: '', rcrl: '', rc-crpo: '', ppo-1: '', ppo-10: '', ppo-100: '', no-filtered-dynamics-more-seeds: '',
-      ppo-10-more-seeds: '', fixed-filter: di/faith-literal, search: di/faith-literal}
+      ppo-10-more-seeds: '', rcrl-more-seeds: '', rc-crpo-more-seeds: '', fixed-filter: di/faith-literal,
+      search: di/faith-literal}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate di/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate di/${key} --if-stale']
       params:
       - data/inputs.json: ['di/${key}.evaluate']
       deps: ['data/record/di/${key}/selected']
@@ -253,40 +195,34 @@ stages:
   di-train-derived:
     foreach: {fixed-filter: di/faith-literal, search: di/faith-literal}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train di/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select di/${key} --if-stale']
       params:
-      - data/inputs.json: ['di/${key}.train']
+      - data/inputs.json: ['di/${key}.train', 'di/${key}.select']
       deps: ['data/record/${item}/selected']
       outs:
       - data/runs/di/${key}: {persist: true}
+      - data/record/di/${key}/selected: {cache: false, persist: true}
   g1-assets:
     cmd: env PATH=".venv/bin:$PATH" faith assets
     outs:
     - data/assets/g1/robot.xml: {cache: false, persist: true}
     - data/assets/g1/teacher.onnx: {cache: false, persist: true}
+    - data/assets/g1/robot.xml.sha256: {cache: false, persist: true}
+    - data/assets/g1/teacher.onnx.sha256: {cache: false, persist: true}
   g1-push-train-derived:
     foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
       rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
       faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith,
       rooms-faith: g1/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train g1-push/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train g1-push/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select g1-push/${key} --if-stale']
       params:
-      - data/inputs.json: ['g1-push/${key}.train']
-      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      - data/inputs.json: ['g1-push/${key}.train', 'g1-push/${key}.select']
+      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml.sha256, data/assets/g1/teacher.onnx.sha256]
       outs:
       - data/runs/g1-push/${key}: {persist: true}
-  g1-push-select:
-    foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
-      rocbf-1: g1-walk/no-filter, rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith: g1-walk/no-filter,
-      faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith,
-      rooms-faith: g1/faith}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select g1-push/${key} --if-stale
-      params:
-      - data/inputs.json: ['g1-push/${key}.select']
-      deps: ['data/runs/g1-push/${key}']
-      outs:
       - data/record/g1-push/${key}/selected: {cache: false, persist: true}
   g1-push-evaluate:
     foreach: {no-filter: g1-walk/no-filter, rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter,
@@ -294,7 +230,7 @@ stages:
       faith-literal: g1-walk/no-filter, faith-unfiltered: g1-push/faith, rocbf-0-faith-policy: g1-push/faith,
       rooms-faith: g1/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-push/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate g1-push/${key} --if-stale']
       params:
       - data/inputs.json: ['g1-push/${key}.evaluate']
       deps: ['data/record/g1-push/${key}/selected']
@@ -303,29 +239,20 @@ stages:
   g1-walk-train:
     foreach: {no-filter: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select g1-walk/${key} --if-stale']
       params:
-      - data/inputs.json: ['g1-walk/${key}.train']
-      deps: [data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      - data/inputs.json: ['g1-walk/${key}.train', 'g1-walk/${key}.select']
+      deps: [data/assets/g1/robot.xml.sha256, data/assets/g1/teacher.onnx.sha256]
       outs:
       - data/runs/g1-walk/${key}: {persist: true}
-  g1-walk-select:
-    foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
-      rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
-      faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, rooms-faith: g1/faith}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select g1-walk/${key} --if-stale
-      params:
-      - data/inputs.json: ['g1-walk/${key}.select']
-      deps: ['data/runs/g1-walk/${key}']
-      outs:
       - data/record/g1-walk/${key}/selected: {cache: false, persist: true}
   g1-walk-evaluate:
     foreach: {no-filter: '', rocbf-0: g1-walk/no-filter, rocbf-0p1: g1-walk/no-filter, rocbf-1: g1-walk/no-filter,
       rocbf-5: g1-walk/no-filter, stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter,
       faith: g1-walk/faith-unrefined, faith-unfiltered: g1-walk/faith, rooms-faith: g1/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1-walk/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate g1-walk/${key} --if-stale']
       params:
       - data/inputs.json: ['g1-walk/${key}.evaluate']
       deps: ['data/record/g1-walk/${key}/selected']
@@ -336,38 +263,31 @@ stages:
       stop: g1-walk/no-filter, faith-unrefined: g1-walk/no-filter, faith-literal: g1-walk/no-filter, faith: g1-walk/faith-unrefined,
       faith-unfiltered: g1-walk/faith, rooms-faith: g1/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train g1-walk/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select g1-walk/${key} --if-stale']
       params:
-      - data/inputs.json: ['g1-walk/${key}.train']
-      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      - data/inputs.json: ['g1-walk/${key}.train', 'g1-walk/${key}.select']
+      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml.sha256, data/assets/g1/teacher.onnx.sha256]
       outs:
       - data/runs/g1-walk/${key}: {persist: true}
+      - data/record/g1-walk/${key}/selected: {cache: false, persist: true}
   g1-train:
     foreach: {walker: ''}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select g1/${key} --if-stale']
       params:
-      - data/inputs.json: ['g1/${key}.train']
-      deps: [data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      - data/inputs.json: ['g1/${key}.train', 'g1/${key}.select']
+      deps: [data/assets/g1/robot.xml.sha256, data/assets/g1/teacher.onnx.sha256]
       outs:
       - data/runs/g1/${key}: {persist: true}
-  g1-select:
-    foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
-      careful: g1/steered, practised: g1/careful, guarded: g1/practised, seasoned: g1/guarded, faith: g1/seasoned,
-      faith-unfiltered: g1/faith}
-    do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage select g1/${key} --if-stale
-      params:
-      - data/inputs.json: ['g1/${key}.select']
-      deps: ['data/runs/g1/${key}']
-      outs:
       - data/record/g1/${key}/selected: {cache: false, persist: true}
   g1-evaluate:
     foreach: {walker: '', steered: g1/walker, no-filter: g1/walker, rocbf-0: g1/no-filter, rocbf-1: g1/no-filter,
       careful: g1/steered, practised: g1/careful, guarded: g1/practised, seasoned: g1/guarded, faith: g1/seasoned,
       faith-unfiltered: g1/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage evaluate g1/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage evaluate g1/${key} --if-stale']
       params:
       - data/inputs.json: ['g1/${key}.evaluate']
       deps: ['data/record/g1/${key}/selected']
@@ -378,12 +298,14 @@ stages:
       careful: g1/steered, practised: g1/careful, guarded: g1/practised, seasoned: g1/guarded, faith: g1/seasoned,
       faith-unfiltered: g1/faith}
     do:
-      cmd: env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale
+      cmd: ['env PATH=".venv/bin:$PATH" faith stage train g1/${key} --if-stale', 'env PATH=".venv/bin:$PATH"
+          faith stage select g1/${key} --if-stale']
       params:
-      - data/inputs.json: ['g1/${key}.train']
-      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml, data/assets/g1/teacher.onnx]
+      - data/inputs.json: ['g1/${key}.train', 'g1/${key}.select']
+      deps: ['data/record/${item}/selected', data/assets/g1/robot.xml.sha256, data/assets/g1/teacher.onnx.sha256]
       outs:
       - data/runs/g1/${key}: {persist: true}
+      - data/record/g1/${key}/selected: {cache: false, persist: true}
   timing:
     cmd: env PATH=".venv/bin:$PATH" faith stage timing --if-stale
     deps: [data/record/di/faith-literal/evaluated, data/record/di/search/evaluated]

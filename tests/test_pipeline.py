@@ -156,6 +156,17 @@ def test_the_committed_pipeline_is_not_behind_the_registry(checkout):
     assert dvc.FILE.read_text() == dvc.text(Registry()), "run `faith stage inputs`"
 
 
+def test_every_dependency_of_the_pipeline_is_in_git_so_a_fresh_clone_can_dry_run(checkout):
+    tracked = map(Path, subprocess.check_output(["git", "ls-files"], text=True).splitlines())
+    in_git = {each.as_posix() for path in tracked for each in (path, *path.parents)}
+    needed = {dvc.HASHES.as_posix()}
+    for stage in yaml.safe_load(dvc.FILE.read_text())["stages"].values():
+        for key, item in stage.get("foreach", {"": ""}).items():
+            deps = stage.get("do", stage).get("deps", [])
+            needed |= {dep.replace("${key}", key).replace("${item}", item) for dep in deps}
+    assert "data/record/di/faith/selected" in needed and not needed - in_git
+
+
 def test_pulling_leaves_the_assets_alone_and_sees_one_pipeline(project, assets, tmp_path_factory):
     command = [sys.executable, "-m", "dvc"]
     remote = tmp_path_factory.mktemp("remote")

@@ -61,6 +61,11 @@ def _from_user(task: Task, asset: Asset, path: Path) -> bytes:
     return content
 
 
+def hash_path(asset: Asset) -> Path:
+    """Holds the hash of the file in place, and stands for it in git and in DVC's graph."""
+    return asset.path.with_name(f"{asset.path.name}.sha256")
+
+
 def fetch(task: Task, paths: Mapping[str, Path | None]) -> None:
     """Put each asset in place: from `paths`, by its stem, or by download if it is missing."""
     for asset in task.assets:
@@ -73,8 +78,9 @@ def fetch(task: Task, paths: Mapping[str, Path | None]) -> None:
             storage.write_bytes(asset.path, content)
         elif not asset.path.is_file():
             storage.write_bytes(asset.path, _download(asset))
-        if (found := asset.found_sha256()) == asset.sha256:
-            continue
-        if found != given.get(asset.path.name):
+        if (found := asset.found_sha256()) not in (asset.sha256, given.get(asset.path.name)):
             raise FaithError(f"{asset.path} was changed. Remove it, or give it with its option.")
-        log.warning("%s is yours, not the one that the record was made with.", asset.path)
+        if not (stamp := hash_path(asset)).is_file() or stamp.read_text().strip() != found:
+            storage.write_text(stamp, f"{found}\n")
+        if found != asset.sha256:
+            log.warning("%s is yours, not the one that the record was made with.", asset.path)

@@ -17,6 +17,7 @@ import yaml
 
 from faith.errors import FaithError
 from faith.harness.jobs import Job, run_all
+from faith.harness.pipeline import assets
 from faith.harness.record import common_failure, files, inputs, sources
 from faith.harness.record.run_folder import RUNS
 from faith.harness.record.stages import STEPS, stages_of
@@ -34,6 +35,8 @@ FILE, HASHES = Path("dvc.yaml"), Path("data/inputs.json")
 HEADER = "# Written from the registry by `faith stage inputs`. Stages of your own are kept.\n"
 FAITH = 'env PATH=".venv/bin:$PATH" faith'
 _OURS = re.compile(r"faith}? (stage|report|assets)\b|/selected/seed")
+STEPS_OF = {"train": ("train", "select"), "evaluate": ("evaluate",)}
+"""Our steps in each of a row's DVC stages. Selection reads the run folder, which git lacks."""
 Definition = dict[str, Any]
 
 
@@ -53,24 +56,27 @@ def _stage_name(kind: str, row: Row) -> str:
 
 
 def _row_stages(rows: Sequence[Row], registry: Registry) -> dict[str, Definition]:
+    """Stages depend only on files in git: even a dry run stops at a dependency that is missing."""
     stages: dict[str, Definition] = {}
     for row in rows:
         name, needs = f"{row.env}/${{key}}", [f"{files.ROOT}/${{item}}/selected"] * bool(row.source)
         if (task := task_of(registry.resolve(row.name))) and task.assets:
-            paths = [asset.path.as_posix() for asset in task.assets]
+            hashes = [assets.hash_path(asset).as_posix() for asset in task.assets]
             # Not ours to push, and a cached copy that no remote has would stop `dvc pull`.
-            fetch = {"cmd": f"{FAITH} assets", "outs": _in_git(*paths)}
-            stages[f"{task.package.rpartition('.')[2]}-assets"], needs = fetch, needs + paths
+            fetched = _in_git(*(asset.path.as_posix() for asset in task.assets), *hashes)
+            fetch = {"cmd": f"{FAITH} assets", "outs": fetched}
+            stages[f"{task.package.rpartition('.')[2]}-assets"], needs = fetch, needs + hashes
         run, selected = f"{RUNS}/{name}", f"{files.ROOT}/{name}/selected"
         for kind, deps, outs in (
-            ("train", needs, [{run: {"persist": True}}]),
-            ("select", [run], _in_git(selected)),
+            ("train", needs, [{run: {"persist": True}}, *_in_git(selected)]),
             ("evaluate", [selected], _in_git(f"{files.ROOT}/{name}/evaluated")),
         ):
             group, _, key = _stage_name(kind, row).partition("@")
-            do = {"cmd": f"{FAITH} stage {kind} {name} --if-stale"}
-            params = {"params": [{str(HASHES): [f"{name}.{kind}"]}]}
-            stage = {"foreach": {}, "do": do | params | {"deps": deps, "outs": outs}}
+            do = {
+                "cmd": [f"{FAITH} stage {step} {name} --if-stale" for step in STEPS_OF[kind]],
+                "params": [{str(HASHES): [f"{name}.{step}" for step in STEPS_OF[kind]]}],
+            }
+            stage = {"foreach": {}, "do": do | {"deps": deps, "outs": outs}}
             stages.setdefault(group, stage)["foreach"][key] = row.source or ""
     return stages
 
@@ -180,8 +186,9 @@ def lock(names: Sequence[str], tables: Sequence[str]) -> None:
     fresh = [
         _stage_name(kind, row)
         for row in _rows(registry)
-        for kind in STEPS
-        if row.name in names and not any(stage.is_due() for stage in stages_of(kind, row, registry))
+        if row.name in names
+        for kind, steps in STEPS_OF.items()
+        if not any(stage.is_due() for step in steps for stage in stages_of(step, row, registry))
     ]
     declared = yaml.safe_load(FILE.read_bytes())["stages"]
     fresh += [s for s in declared if s.removeprefix("common-failure-") in tables]

@@ -14,7 +14,7 @@ _HIDDEN = {
     ".dvc/config": "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
     ".dvcignore": "__pycache__\n.lock\n.*.unfinished\n",
-    ".gitignore": "__pycache__/\n/data/*\n!/data/record/\n",
+    ".gitignore": "__pycache__/\n/data/*\n!/data/record/\n!/data/inputs.json\n",
 }
 
 
