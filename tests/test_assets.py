@@ -48,6 +48,8 @@ def test_a_users_model_is_kept_and_makes_another_run(encoding, assets):
     assert main(["assets", "--robot", "mine.xml"]) == main(["assets"]) == 0
     assert Avoid(1).physics.model.body("pelvis").mass == 5
     assert inputs.of("train", config) != pinned
+    watched_by_dvc = Path("data/assets/g1/robot.xml.sha256").read_text().strip()
+    assert watched_by_dvc == ROBOT.found_sha256() != ROBOT.sha256
 
 
 @pytest.mark.parametrize(
