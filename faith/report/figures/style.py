@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.typing import LineStyleType
+from PIL import Image
 
 from faith.errors import FaithError
 from faith.report.results import Result
@@ -13,6 +14,7 @@ from faith.runs import storage
 
 COLUMN, PAGE = 3.4, 7.0
 """Widths, in inches, in a two-column paper."""
+DPI = 200
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -83,5 +85,9 @@ def save(figure: Figure, path: Path) -> None:
     if (kind := path.suffix.lower().lstrip(".")) not in _NO_DATE:
         raise FaithError(f"{path} must end in .png or .pdf.")
     content = io.BytesIO()
-    figure.savefig(content, format=kind, dpi=200, metadata=_NO_DATE[kind])
+    figure.savefig(content, format=kind, dpi=DPI, metadata=_NO_DATE[kind])
+    if kind == "png":  # in 256 colours it takes a third of the room in git
+        picture, content = Image.open(content).convert("RGB"), io.BytesIO()
+        palette = picture.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        palette.save(content, "png", dpi=(DPI, DPI))
     storage.write_bytes(path, content.getvalue())
