@@ -13,11 +13,11 @@ spaces:
     safety.random_nominal_share: {low: 0.2, high: 0.45}
   penalty:
     ppo.learning_rate: &rate {low: 1.5e-3, high: 4e-3, log: true}
-    # Penalties dominate the standardised advantages, so a larger bonus widens the policy without end.
-    ppo.entropy_weight: {low: 0.002, high: 0.015, log: true}
-    ppo.max_std: {choices: [0.5]}
+    ppo.entropy_weight: {low: 0.008, high: 0.025, log: true}
+    ppo.max_std: {choices: [0.6]}
+    objective.ramp: {low: 0.4, high: 0.8}
     # As the other methods' margins.
-    objective.clearance: {low: 0.04, high: 0.2, log: true}
+    objective.clearance: {low: 0.02, high: 0.12, log: true}
   rc-crpo: &reachability
     ppo.learning_rate: *rate
     ppo.entropy_weight: {low: 0.01, high: 0.03, log: true}

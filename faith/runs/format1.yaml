@@ -55,7 +55,7 @@ arguments:
   learned-filter: &filter {hidden: [64, 64], ensemble: 1, input_gain: 3.0, correction_gain: 10.0}
   search: {<<: *filter, samples: 1025}
   command-rocbf: {radius: 0.4}
-  penalty: {clearance: 0.0}
+  penalty: {clearance: 0.0, ramp: 0.0}
   rcrl: {episodic: false}
   rc-crpo: {episodic: false}
   g1/rooms: {held_steps: null, one_way_out: false, fall_harm: 0.0}
