@@ -64,6 +64,14 @@ def test_a_clearance_starts_the_penalty_outside_the_unsafe_set():
     assert objective.reward(seen).tolist() == [1, -0.25, -6.5]
 
 
+@pytest.mark.parametrize(("progress", "reward"), [(0, 1), (0.25, 0.6875), (0.5, -4), (0.9, -4)])
+def test_a_ramp_grows_the_penalty_to_beta_and_no_further(progress, reward):
+    seen = experience(reward=torch.ones(1), next_harm=tensor([0.5]))
+    ppo = make_trainer("di/ppo-10", *TINY, "objective.ramp=0.5").ppo
+    ppo.objective.anneal(progress)
+    assert ppo.objective.reward(seen).item() == reward
+
+
 def test_safety_returns_carry_peaks_back_within_an_episode():
     # Three environments, whose first step goes on, is truncated, and terminates.
     seen = experience(
