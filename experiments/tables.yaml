@@ -26,6 +26,7 @@ table4:
   title: "Table IV: ablations on Car-Circle"
 car-baselines:
   title: FAITH and the baselines on Car-Circle
+  metrics: [safety, reward, audit_safety]
 car-more-seeds:
   title: Seeds 3 and 4 on Car-Circle, which claims count too
 car-lambda:
