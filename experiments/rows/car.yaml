@@ -61,14 +61,8 @@ car:
       tables: [car-baselines]
       shield: {alpha: 5}
 
-    rcrl:
-      {label: RCRL, method: rcrl, tuned: car/rcrl, tables: [car-baselines], evaluation: *audited}
-    rc-crpo:
-      label: RC-CRPO
-      method: rc-crpo
-      tuned: car/rc-crpo
-      tables: [car-baselines]
-      evaluation: *audited
+    rcrl: {label: RCRL, method: rcrl, tuned: car/rcrl, tables: [car-baselines]}
+    rc-crpo: {label: RC-CRPO, method: rc-crpo, tuned: car/rc-crpo, tables: [car-baselines]}
     ppo-10:
       label: PPO(10)
       method: penalty
