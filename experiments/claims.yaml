@@ -88,7 +88,7 @@ numbers:
         recommended: true
       di/no-filtered-dynamics: &di-unfiltered
         values: {safety: "97.52 ± 2.74", reward: "-230.45 ± 1.71"}
-        why: The ablation costs more reward here than in the paper.
+        why: Our seeds end either near the oracle or far behind it, so three of them say little.
       di/faith-literal: *di-faith
       di/literal-no-filtered-dynamics: *di-unfiltered
       di/no-backup-replay:
