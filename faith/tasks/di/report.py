@@ -69,7 +69,7 @@ def against_lambda(reference: Result, filters: list[Result]) -> Figure:
     first = figure.axes[0]
     first.set_ylabel("Excess predicted harm, Q − min Q")
     by_label = dict(zip(*reversed(first.get_legend_handles_labels()), strict=True))
-    first.legend(by_label.values(), by_label.keys())
+    first.legend(by_label.values(), by_label.keys(), loc="lower left")
     return figure
 
 
