@@ -43,7 +43,7 @@ g1:
         kinds: [scatter, scatter, corridor, doorway, corner, open, open]
         held_steps: 80
         one_way_out: true
-      objective: &penalty {_target_: penalty, beta: 40, clearance: 0.25}
+      objective: &penalty {_target_: penalty, beta: 40, clearance: 0.25, ramp: 0.0}
       ppo: {steering: {commands: 3, iterations: 300}}
     no-filter:
       source: g1/walker
