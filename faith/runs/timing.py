@@ -46,5 +46,6 @@ def measure(run: StoredRun, table: dict[str, Any], _: Progress) -> dict[str, Any
     ]
     timer = timeit.Timer(lambda: [session.run(None, call) for call in calls])
     passes, _seconds = timer.autorange()  # a repeat then lasts at least 0.2 s
-    microseconds = 1e6 * min(timer.repeat(REPEATS, passes)) / (passes * len(calls))
+    repeats = min(REPEATS, len(calls))  # so that a quick run, with its few states, stays quick
+    microseconds = 1e6 * min(timer.repeat(repeats, passes)) / (passes * len(calls))
     return {"metrics": {"deployed_microseconds": round(microseconds, 1)}}
